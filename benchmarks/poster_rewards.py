@@ -25,8 +25,8 @@ from glyphmill.evaluate.poster_text import is_free
 from glyphmill.evaluate.texts import span_score
 from glyphmill.geometry import rectify
 from glyphmill.ocr import load_ocr
-from glyphmill.train.poster.judging import OcrReward
 from glyphmill.train.poster.pairs import POSTER_TASKS, fit_pair
+from glyphmill.train.poster.rewards import OcrReward
 from glyphmill.train.poster.settings import RewardSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

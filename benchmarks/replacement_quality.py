@@ -20,7 +20,7 @@ from PIL import ImageDraw, ImageOps
 
 import glyphmill
 from glyphmill.geometry import Image, as_quad, iou, upright_order
-from glyphmill.posters.insertion.lines import find_damage
+from glyphmill.posters.insertion.line_erasing import check_unchanged_outside
 from glyphmill.records.replacement import ReplacementLabels
 from replacement import open_font
 
@@ -89,7 +89,7 @@ def main() -> None:
     pairs, tiles, lines, leaks = [], [], {}, 0
     for sample in glyphmill.open_dataset(options.dataset).samples("replacement"):
         labels, source, target = sample.labels, sample.image("source"), sample.image("target")
-        leaks += find_damage(source, target, [labels.box]) is not None
+        leaks += check_unchanged_outside(source, target, [labels.box]) is not None
         lines[Path(labels.source), labels.track_id] = labels
         pairs.append(labels)
         if options.sheets:

@@ -18,8 +18,8 @@ import psutil
 
 import glyphmill
 from glyphmill.records.sources import Job
-from glyphmill.report.exhibits import EXHIBITS
-from glyphmill.steps import annotate, exhibits, identify, make
+from glyphmill.report.reject_thumbnails import THUMBNAILS
+from glyphmill.stages import annotate, identify, make, thumbnails
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.inflated import inflate
@@ -30,7 +30,7 @@ PARTS = 25
 def time_report(folder: Path) -> str:
     """In a fresh process that has what a build's driver has loaded."""
     import glyphmill.driver.building
-    import glyphmill.stages.runner
+    import glyphmill.stages.beam.runner
 
     Path(folder, "report.html").unlink(missing_ok=True)
     figures = []
@@ -55,8 +55,8 @@ def time_thumbnails(posters: Path, out: Path) -> str:
             annotate.annotate_segment(run, segment)
     for job in jobs:
         make.make_samples(run, job)
-    share = sum(exhibits._spent.values()) / (time.perf_counter() - started)
-    kept = len(run.folder.list(EXHIBITS))
+    share = sum(thumbnails._spent.values()) / (time.perf_counter() - started)
+    kept = len(run.folder.list(THUMBNAILS))
     return f"{kept} thumbnails from {len(jobs)} inputs took {share:.1%} of the worker's time"
 
 

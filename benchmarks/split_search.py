@@ -17,13 +17,13 @@ import numpy as np
 from glyphmill.dataset.fingerprints import fingerprint_poster
 from glyphmill.dataset.fingerprints.views import KEY_SLOTS, VIEW
 from glyphmill.dataset.ledger import ledger_pieces, read_listing
-from glyphmill.dataset.near_duplicates import Newcomers
+from glyphmill.dataset.near_duplicates import NearDuplicateSearch
 from glyphmill.dataset.splits import assign_splits, draw_split
 from glyphmill.dataset.tables import next_part_paths, write_part
-from glyphmill.media.storage import Folder
 from glyphmill.records.fingerprints import Fingerprint
 from glyphmill.records.manifest import TABLES
 from glyphmill.records.sources import Job, Source
+from glyphmill.storage.folder import Folder
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.copies import product_shot
@@ -71,11 +71,11 @@ def main():
         rows = sum(len(read_listing(folder, part)) for part in parts)
         report(f"Reading {rows} rows to plan", started)
         prints, started = look_alikes(BATCH, 0, 0), time.process_time()
-        found = list(Newcomers(prints.items(), prints.get).in_ledger(folder, parts))
+        found = list(NearDuplicateSearch(prints.items(), prints.get).in_ledger(folder, parts))
         report(f"Looking {BATCH} sources up in them, {len(found)} matched", started)
     for count in (arguments.crowd // 10, arguments.crowd):
         prints, started = look_alikes(count, 0, KEY_SLOTS // 2), time.process_time()
-        resembling = Newcomers(prints.items(), prints.get).among_themselves
+        resembling = NearDuplicateSearch(prints.items(), prints.get).among_themselves
         placed = assign_splits(jobs_of(prints), [], {}, SHARES, 0, (), resembling)
         report(f"Placing {count} look-alikes, {sum(bool(job.resembles) for job in placed)} grouped", started)
 

@@ -19,14 +19,14 @@ import nbformat
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from glyphmill.dataset.reader import Dataset
-from glyphmill.dataset.reviews import Draw, open_reviews
-from glyphmill.dataset.reviews.files import new_name
-from glyphmill.dataset.reviews.session import VERDICTS_PER_FILE
 from glyphmill.dataset.tables import to_table
-from glyphmill.media.storage import Folder
+from glyphmill.dataset.verdicts import Draw, open_reviews
+from glyphmill.dataset.verdicts.files import new_name
+from glyphmill.dataset.verdicts.session import VERDICTS_PER_FILE
 from glyphmill.records.manifest import Shard
-from glyphmill.records.reviews import ReviewFile
-from glyphmill.review.draws import rows_in_order
+from glyphmill.records.verdicts import ReviewFile
+from glyphmill.review.sampling import rows_in_order
+from glyphmill.storage.folder import Folder
 from support.browser import open_page
 from support.handmade import publish_dataset
 from support.jupyter import jupyterlab, next_turn, open_notebook

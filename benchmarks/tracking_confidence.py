@@ -15,8 +15,8 @@ from glyphmill.geometry import area, as_quad, shared_area
 from glyphmill.media.clips import Clip, encode_clip
 from glyphmill.ocr import Ocr, load_ocr
 from glyphmill.synthetic.clips import ClipSpec, SyntheticClip
+from glyphmill.text import comparable
 from glyphmill.video.tracking import track_text
-from glyphmill.video.votes import plain
 
 LEVELS = (0, 0.6, 0.9, 1.01)
 CAMERAS = ("pan", "shake", "orbit", "zoom")
@@ -33,12 +33,12 @@ def verdicts(seed: int, ocr: Ocr) -> Iterator[tuple[float, bool]]:
         middle = len(found.frames) // 2
         number, quad = found.frames[middle], as_quad(found.quads[middle])
         under = {
-            plain(track.text)
+            comparable(track.text)
             for track in street.truth.tracks
             if number in track.frames
             and shared_area(quad, as_quad(track.quads[track.frames.index(number)])) > area(quad) / 4
         }
-        yield found.confidence, plain(found.text) in under
+        yield found.confidence, comparable(found.text) in under
 
 
 def main() -> None:

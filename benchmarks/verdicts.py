@@ -7,10 +7,10 @@ import time
 from pathlib import Path
 
 import glyphmill
-from glyphmill.dataset.reviews import Draw
-from glyphmill.dataset.reviews.files import new_name
-from glyphmill.dataset.reviews.session import VERDICTS_PER_FILE
-from glyphmill.records.reviews import ReviewFile
+from glyphmill.dataset.verdicts import Draw
+from glyphmill.dataset.verdicts.files import new_name
+from glyphmill.dataset.verdicts.session import VERDICTS_PER_FILE
+from glyphmill.records.verdicts import ReviewFile
 
 
 def seconds(work) -> float:

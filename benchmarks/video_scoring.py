@@ -20,7 +20,7 @@ import numpy as np
 
 import glyphmill
 from glyphmill.config.ocr import OcrSettings
-from glyphmill.evaluate.scoring import Instruments, score_case
+from glyphmill.evaluate.scoring import ScoringModels, score_case
 from glyphmill.evaluate.texts import language_of, similarity
 from glyphmill.geometry import as_quad, rectify
 from glyphmill.glyphs.reference import quad_mask
@@ -65,7 +65,7 @@ def main():
     from paddleocr import TextRecognition
 
     cv2.setNumThreads(1)
-    instruments = Instruments(OcrSettings(precision="float32"), arguments.models, "opencv")
+    instruments = ScoringModels(OcrSettings(precision="float32"), arguments.models, "opencv")
     load_ocr(instruments.ocr, instruments.models)
     language_of("字")  # loads the character table
     model = ocr_models(instruments.ocr)[1]

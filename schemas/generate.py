@@ -12,8 +12,8 @@ from glyphmill.dataset.tables import ROW_TYPES
 from glyphmill.records.benchmark import BenchmarkManifest, InsertionCase, ReplacementCase, VideoCase
 from glyphmill.records.manifest import Manifest
 from glyphmill.records.results import Results
-from glyphmill.records.reviews import ReviewFile
 from glyphmill.records.subsets import SAMPLE_TYPES
+from glyphmill.records.verdicts import ReviewFile
 from glyphmill.records.votes import StudyDesign, Vote
 from glyphmill.train.recipes import RECIPES, settings_type
 from glyphmill.train.records import CheckpointRecord

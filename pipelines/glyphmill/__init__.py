@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from glyphmill.dataset.cleaning import clean
     from glyphmill.dataset.export import export_annotations
     from glyphmill.dataset.reader import open_dataset
-    from glyphmill.dataset.reviews import open_reviews
+    from glyphmill.dataset.verdicts import open_reviews
     from glyphmill.dataset.verification import verify
     from glyphmill.driver.building import annotate, build
     from glyphmill.driver.demo import demo
@@ -49,7 +49,7 @@ _MODULES = {
     "open_benchmark": "evaluate.store",
     "open_checkpoint": "train.checkpoints",
     "open_dataset": "dataset.reader",
-    "open_reviews": "dataset.reviews",
+    "open_reviews": "dataset.verdicts",
     "prepare": "driver.preparation",
     "select_hard_examples": "train.poster.selection",
     "train_model": "train.recipes",

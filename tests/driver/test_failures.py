@@ -7,7 +7,7 @@ import time
 import pytest
 
 import glyphmill
-from glyphmill.steps.isolation import WorkerLost, Workers
+from glyphmill.stages.worker_pool import WorkerLost, WorkerPool
 from support.builds import QUICK_FLAGS, published, reasons, run_cli, with_hook, write_posters
 
 pytestmark = pytest.mark.xdist_group("failures")
@@ -79,7 +79,7 @@ def test_a_crash_in_native_code_costs_one_source(unbroken, tmp_path):
 
 
 def test_a_worker_that_hangs_is_stopped_and_replaced():
-    workers = Workers()
+    workers = WorkerPool()
     with pytest.raises(WorkerLost) as loss:
         workers.call(time.sleep, 600, timeout=1)
     assert (loss.value.reason, loss.value.retryable) == ("timed_out", True)

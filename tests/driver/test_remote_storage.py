@@ -11,7 +11,7 @@ import pytest
 
 import glyphmill
 from glyphmill.dataset import lock
-from glyphmill.media.storage import Folder
+from glyphmill.storage.folder import Folder
 from support.builds import QUICK_FLAGS, published, run_cli, write_posters
 from support.object_store import SECRET, ObjectStore
 

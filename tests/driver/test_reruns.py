@@ -9,8 +9,8 @@ import pytest
 import glyphmill
 from glyphmill import UsageError
 from glyphmill.dataset.lock import writing
-from glyphmill.media.storage import Folder
-from glyphmill.steps.make import Maker
+from glyphmill.stages.make import Maker
+from glyphmill.storage.folder import Folder
 from glyphmill.synthetic.posters import small_poster
 from support.builds import published, quick, reasons, shards, without_workers, work_files, write_posters
 

@@ -14,7 +14,7 @@ from glyphmill.errors import Rejected
 from glyphmill.geometry import as_quad, iou
 from glyphmill.media.clips import Clip, encode_clip, probe_clip
 from glyphmill.synthetic.canvas import Canvas
-from glyphmill.synthetic.lettering import Line, write
+from glyphmill.synthetic.text_lines import TextSpec, write
 from glyphmill.video.tracking import track_text
 
 CONTAINERS = [
@@ -132,7 +132,7 @@ STORED = {
 def test_frames_and_quads_are_those_of_the_picture_that_a_player_shows(ocr, kind):
     canvas = Canvas((256, 96), 1)
     canvas.image[:] = (200, 190, 120)
-    ink = write(canvas, Line("EXIT 24", (100, 35), 34, (20, 20, 60), bold=True))
+    ink = write(canvas, TextSpec("EXIT 24", (100, 35), 34, (20, 20, 60), bold=True))
     store, options = STORED[kind]
     clip = Clip(io.BytesIO(mux([store(canvas.image)] * 5, **options)))
     assert (clip.info.width, clip.info.height) == (256, 96)

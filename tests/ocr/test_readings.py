@@ -10,7 +10,7 @@ from PIL import ImageDraw
 
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.geometry import grow, iou
-from glyphmill.media.sessions import CPU, CUDA, open_session
+from glyphmill.media.onnx_sessions import CPU, CUDA, open_session
 from glyphmill.ocr import load_ocr
 from glyphmill.ocr.int8 import int8_model
 from glyphmill.ocr.readings import Alphabet, decode

@@ -19,7 +19,7 @@ from glyphmill.report.charts import histogram_svg
 from glyphmill.report.distributions import MAX_BINS, Distribution
 from glyphmill.report.pictures import OUTLINE, PLACE_SIZE, place_view
 from glyphmill.report.reasons import MEANINGS
-from glyphmill.report.typeface import embeddable_font
+from glyphmill.report.web_font import embeddable_font
 
 QUAD = box_quad((100, 50, 160, 70))
 
@@ -78,9 +78,11 @@ def test_the_embedded_font_draws_what_the_reference_font_does(character):
 
 
 def test_every_reason_that_the_code_gives_is_explained():
-    giving = re.compile(r'(?:reason ?= ?|flaw = |Rejected\(|Fault\(|WorkerLost\(|refusal\()\s*"([a-z_]+)"')
+    giving = re.compile(
+        r'(?:reason ?= ?|flaw = |Rejected\(|Fault\(|WorkerLost\(|character_drop\()\s*"([a-z_]+)"'
+    )
     package = Path(glyphmill.__file__).parent
-    parts = ("inputs", "media", "posters", "steps", "video")
+    parts = ("inputs", "lettering", "media", "posters", "stages", "video")
     found = {
         r
         for part in parts

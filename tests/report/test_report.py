@@ -11,12 +11,12 @@ import pytest
 
 import glyphmill
 from glyphmill.cli.summary import print_summary
-from glyphmill.dataset.reviews import Draw, open_reviews
+from glyphmill.dataset.verdicts import Draw, open_reviews
 from glyphmill.records.base import Drop
-from glyphmill.report import page, survey
+from glyphmill.report import page, statistics
 from glyphmill.report.examples import LEAST_SURE, pick_samples, reject_examples
-from glyphmill.report.exhibits import keep_exhibit, read_exhibits
 from glyphmill.report.galleries import REJECTED_BYTES, rejected_gallery
+from glyphmill.report.reject_thumbnails import keep_thumbnail, read_thumbnails
 from glyphmill.synthetic.clips import small_clip
 from support.browser import open_page
 from support.builds import published, quick, write_posters
@@ -63,7 +63,12 @@ def test_the_report_counts_what_the_tables_hold_and_the_summary_names_it(built, 
     summary = built[1]
     dataset, text = glyphmill.open_dataset(summary.url), words(summary.report)
     gave = len(set(dataset.index["source"].to_pylist()))
-    assert survey.survey(dataset).funnel == {"Inputs": 6, "Usable": 5, "With text": 4, "Gave samples": gave}
+    assert statistics.survey(dataset).funnel == {
+        "Inputs": 6,
+        "Usable": 5,
+        "With text": 4,
+        "Gave samples": gave,
+    }
     assert f"Samples {len(dataset.index)} " in text
     assert "1 of 6 inputs could not be used" in text
     assert "unreadable The file is empty, damaged or not media 1" in text
@@ -124,14 +129,15 @@ def test_it_is_written_again_only_when_missing_or_stale_and_keeps_its_pictures(b
 def test_a_thumbnail_belongs_to_its_row_and_goes_with_its_source(built, out):
     dataset = glyphmill.open_dataset(out)
     contents = {row["source"]: row["content"] for row in dataset.table("splits").to_pylist()}
-    pictured = [each for found in reject_examples(dataset).values() for each in found if each.exhibit]
+    pictured = [each for found in reject_examples(dataset).values() for each in found if each.thumbnail]
     assert all(
-        (contents[e.reject.source], e.reject.quad) == (e.exhibit.content, e.exhibit.quad) for e in pictured
+        (contents[e.reject.source], e.reject.quad) == (e.thumbnail.content, e.thumbnail.quad)
+        for e in pictured
     )
     gone = pictured[0]
     kept = [path for path in built[0].iterdir() if str(path) != gone.reject.source]
     summary = build(kept, out, overwrite=True)
-    assert gone.exhibit.content not in {each.content for each in read_exhibits(dataset.folder)}
+    assert gone.thumbnail.content not in {each.content for each in read_thumbnails(dataset.folder)}
     assert "Inputs 5 " in words(summary.report)
 
 
@@ -175,11 +181,11 @@ def test_annotations_alone_and_no_usable_input_have_reports(built, tmp_path):
 
 
 def test_a_large_dataset_is_counted_exactly_from_a_part_of_its_annotations(built, tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "ANNOTATION_BYTES", 100_000)
-    monkeypatch.setattr(survey, "PIECE_ROWS", 1000)  # so that a source's samples straddle pieces
-    small = survey.survey(glyphmill.open_dataset(built[1].url))
+    monkeypatch.setattr(statistics, "ANNOTATION_BYTES", 100_000)
+    monkeypatch.setattr(statistics, "PIECE_ROWS", 1000)  # so that a source's samples straddle pieces
+    small = statistics.survey(glyphmill.open_dataset(built[1].url))
     dataset = inflate(built[1].url, tmp_path / "large", copies=500, parts=3)
-    large = survey.survey(dataset)
+    large = statistics.survey(dataset)
     assert large.funnel == {step: 1500 * count for step, count in small.funnel.items()}
     assert large.fonts == {font: 1500 * count for font, count in small.fonts.items()}
     assert 0 < large.trajectories_read < 1500 * small.trajectories_read / 2
@@ -189,14 +195,15 @@ def test_a_large_dataset_is_counted_exactly_from_a_part_of_its_annotations(built
 
 def test_thumbnails_that_compress_badly_share_the_room_between_reasons(out):
     dataset = glyphmill.open_dataset(out)
-    example = next(each for found in reject_examples(dataset).values() for each in found if each.exhibit)
+    example = next(each for found in reject_examples(dataset).values() for each in found if each.thumbnail)
     noise = np.random.default_rng(0).integers(256, size=(160, 400, 3), dtype=np.uint8)
-    keep_exhibit(dataset.folder, "0" * 64, "a", Drop(reason="noise"), noise)
+    keep_thumbnail(dataset.folder, "0" * 64, "a", Drop(reason="noise"), noise)
     noisy = type(example)(
-        example.reject, next(e for e in read_exhibits(dataset.folder) if e.reason == "noise")
+        example.reject, next(e for e in read_thumbnails(dataset.folder) if e.reason == "noise")
     )
     gallery = rejected_gallery({("stage", str(number)): [noisy] * 6 for number in range(25)})
-    assert all(found[0].exhibit for found in gallery.values())
+    assert all(found[0].thumbnail for found in gallery.values())
     assert (
-        sum(len(e.exhibit.place) for found in gallery.values() for e in found if e.exhibit) <= REJECTED_BYTES
+        sum(len(e.thumbnail.place) for found in gallery.values() for e in found if e.thumbnail)
+        <= REJECTED_BYTES
     )

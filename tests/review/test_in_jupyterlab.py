@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from glyphmill import open_dataset
-from glyphmill.dataset.reviews import open_reviews
+from glyphmill.dataset.verdicts import open_reviews
 from support.browser import open_page
 from support.handmade import write_dataset
 from support.jupyter import PATIENCE_SECONDS, command, jupyterlab, next_turn, open_notebook

@@ -3,7 +3,7 @@ from html import unescape
 import pytest
 
 from glyphmill import UsageError, open_dataset
-from glyphmill.dataset.reviews import Draw, open_reviews
+from glyphmill.dataset.verdicts import Draw, open_reviews
 from glyphmill.review.pages import table
 from glyphmill.review.rejects import show_rejects
 from glyphmill.review.thresholds import measures, what_if

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from glyphmill import UsageError, open_dataset
-from glyphmill.dataset.reviews import open_reviews
+from glyphmill.dataset.verdicts import open_reviews
 from glyphmill.geometry import as_quad, transform
 from glyphmill.media.images import decode_image
-from glyphmill.media.storage import Folder
 from glyphmill.report.flaw_rate import FlawRate
 from glyphmill.review.opening import find_dataset
 from glyphmill.review.scenes import sample_scene
 from glyphmill.review.spot_check import SpotCheck
 from glyphmill.review.tour import flaw_rates
+from glyphmill.storage.folder import Folder
 from support.handmade import write_dataset
 from support.shelves import moving_sign, pair
 

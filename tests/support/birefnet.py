@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from glyphmill.posters.insertion.products import BIREFNET
+from glyphmill.posters.insertion.product_masks import BIREFNET
 
 
 def lay_out_birefnet(models):

@@ -11,7 +11,7 @@ from unittest.mock import patch
 import cv2
 
 from glyphmill import load_settings
-from glyphmill.steps.isolation import Workers
+from glyphmill.stages.worker_pool import WorkerPool
 from glyphmill.synthetic.posters import small_poster
 
 QUICK = {"fonts": "starter", "replacement.pairs_per_poster": 2}
@@ -37,8 +37,8 @@ def write_posters(folder, seeds):
 def without_workers():
     """Steps run in this process, which spares each build the start of a worker."""
     with (
-        patch.object(Workers, "start"),
-        patch.object(Workers, "call", _call_here),
+        patch.object(WorkerPool, "start"),
+        patch.object(WorkerPool, "call", _call_here),
     ):
         yield
 

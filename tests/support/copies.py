@@ -5,7 +5,7 @@ import numpy as np
 
 from glyphmill.geometry import box_quad
 from glyphmill.synthetic.canvas import Canvas
-from glyphmill.synthetic.lettering import Line, write
+from glyphmill.synthetic.text_lines import TextSpec, write
 
 
 def recompressed(image, quality=60):
@@ -59,7 +59,7 @@ def lettered(image, text, centre=(0.5, 0.2), em=0.2):
     height, width = image.shape[:2]
     canvas = Canvas((width, height), 1)
     canvas.image[:] = image
-    line = Line(text, (centre[0] * width, centre[1] * height), em * height, (10, 10, 10), bold=True)
+    line = TextSpec(text, (centre[0] * width, centre[1] * height), em * height, (10, 10, 10), bold=True)
     return canvas.image, [write(canvas, line)]
 
 

@@ -10,7 +10,7 @@ from glyphmill.config.tracking import TrackingSettings
 from glyphmill.geometry import as_quad
 from glyphmill.media.clips import Clip, encode_clip
 from glyphmill.synthetic.canvas import Canvas
-from glyphmill.synthetic.lettering import Line, write
+from glyphmill.synthetic.text_lines import TextSpec, write
 from glyphmill.video.tracking import track_text
 
 WIDTH, HEIGHT = 288, 160
@@ -30,7 +30,7 @@ class Footage:
     def __init__(
         self,
         frame_count: int,
-        lines: Callable[[int], Iterable[Line]],
+        lines: Callable[[int], Iterable[TextSpec]],
         camera: Callable[[int], np.ndarray] = lambda _: scenery()[:, :WIDTH],
         cover: Callable[[int, np.ndarray], object] = lambda *_: None,
     ) -> None:

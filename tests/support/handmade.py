@@ -8,8 +8,8 @@ from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.shards import write_shard
 from glyphmill.dataset.store import publish
 from glyphmill.dataset.tables import next_part_paths, to_table, write_part
-from glyphmill.media.storage import Folder
 from glyphmill.records.manifest import Manifest
+from glyphmill.storage.folder import Folder
 
 
 def write_dataset(url, samples, shard_numbers=None, rejects=()):

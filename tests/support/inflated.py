@@ -10,8 +10,8 @@ import glyphmill
 from glyphmill.dataset import store
 from glyphmill.dataset.tables import next_part_paths, write_part
 from glyphmill.glyphs.characters import rare_characters
-from glyphmill.media.storage import Folder
 from glyphmill.records.manifest import TABLES
+from glyphmill.storage.folder import Folder
 
 GROUP_ROWS = 2000  # about what 128 sources give a row group
 

@@ -11,15 +11,15 @@ from glyphmill.posters.insertion.prompts import insertion_prompts
 from glyphmill.records.insertion import Span
 from glyphmill.records.subsets import InsertionSample, ReplacementSample
 from glyphmill.synthetic.canvas import Canvas
-from glyphmill.synthetic.lettering import Line, write
-from glyphmill.train.flow import denoised, noise_like, noised
+from glyphmill.synthetic.text_lines import TextSpec, write
+from glyphmill.train.flow_matching import denoised, noise_like, noised
 from glyphmill.train.loop import run_training
 from glyphmill.train.poster.editing import PosterEditor
 from glyphmill.train.poster.instructions import replacement_prompt
-from glyphmill.train.poster.judging import Reward
 from glyphmill.train.poster.model import Editor
 from glyphmill.train.poster.pairs import fit_pair
 from glyphmill.train.poster.pipelines import random_pipeline
+from glyphmill.train.poster.rewards import Reward
 from glyphmill.train.poster.rl import RlTask
 from glyphmill.train.poster.settings import RlSettings, SftSettings
 from glyphmill.train.poster.sft import SftTask
@@ -36,7 +36,7 @@ def insertion(key, *texts, split="train", size=(300, 200), mask=False, paper=PAP
     """Below a line that the source has too. With `mask`, the product is the poster's right tenth."""
     canvas, step = _canvas(size, paper), size[1] / (len(texts) + 1)
     lines = [
-        Line(text, (size[0] / 2, (row + 0.5) * step), min(0.6 * step, 40), INK)
+        TextSpec(text, (size[0] / 2, (row + 0.5) * step), min(0.6 * step, 40), INK)
         for row, text in enumerate(["品牌直营", *texts])
     ]
     old = bounding_box(write(canvas, lines[0]), *size)
@@ -60,7 +60,7 @@ def replacement(key, new, split="train", size=(200, 200), paper=PAPER):
     pictures = {}
     for name, character in ("source", "钢"), ("target", new):
         canvas = _canvas(size, paper)
-        quad = write(canvas, Line(character, (0.4 * size[0], 0.6 * size[1]), 0.3 * min(size), INK))
+        quad = write(canvas, TextSpec(character, (0.4 * size[0], 0.6 * size[1]), 0.3 * min(size), INK))
         pictures[name] = canvas.image
     box = bounding_box(grow(quad, 4, 4), *size)
     prompts = replacement_prompt("钢", "钢", new), replacement_prompt("钢", "钢", new, "en")

@@ -1,17 +1,17 @@
 """Generated removals of one line, good and spoiled, and the verdict of the measured checks on them."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import cv2
 import numpy as np
 
 from glyphmill.geometry import as_quad, bounding_box, flatten, grow, quad_size
-from glyphmill.posters.erasing import find_flaw, find_ink
-from glyphmill.posters.erasing.alignment import align
-from glyphmill.posters.insertion.leftovers import read_leftovers
-from glyphmill.posters.insertion.lines import erase_lines, find_damage
-from glyphmill.posters.masks import quad_mask, widen
+from glyphmill.lettering.erasing import erase_text, find_flaw, find_ink
+from glyphmill.lettering.erasing.alignment import align
+from glyphmill.lettering.leftover_text import read_leftover_text
+from glyphmill.lettering.masks import quad_mask, widen
+from glyphmill.posters.insertion.line_erasing import check_unchanged_outside, erase_lines
 from glyphmill.posters.poster import Poster
 from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Annotation, Trajectory
@@ -107,9 +107,9 @@ def measured_flaw(removal, ocr):
     patch = removal.result[y1:y2, x1:x2].copy()
     repainted = ~widen(~widen((patch != ink.patch).any(2), 3), 3) | ink.strokes
     return (
-        find_damage(removal.original, removal.result, [removal.box])
+        check_unchanged_outside(removal.original, removal.result, [removal.box])
         or find_flaw(ink, patch, repainted)
-        or read_leftovers(removal.result, [removal.quad], ocr)[0]
+        or read_leftover_text(removal.result, [removal.quad], ocr)[0]
         or None
     )
 
@@ -132,7 +132,7 @@ def error_in_pair(removal, ocr, use_result):
     edited = align(removal.original, removal.result, poster.quads) if use_result else None
     if isinstance(edited, Drop):
         return None
-    source, erased, _ = erase_lines(poster, [0], edited)
+    source, erased, _ = erase_lines(poster, [0], partial(erase_text, edited=edited))
     if not erased:
         return None
     x1, y1, x2, y2 = removal.box

@@ -1,7 +1,7 @@
 """Plain pictures of text whose place is known."""
 
 from glyphmill.synthetic.canvas import Canvas
-from glyphmill.synthetic.lettering import Line, write
+from glyphmill.synthetic.text_lines import TextSpec, write
 
 INK = (24, 24, 30)
 
@@ -14,4 +14,4 @@ def sign(size, *lines):
 
 
 def line(text, centre, em=36, **style):
-    return Line(text, centre, em, INK, **style)
+    return TextSpec(text, centre, em, INK, **style)

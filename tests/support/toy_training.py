@@ -10,7 +10,7 @@ import torch
 from glyphmill.dataset.samples import Sample
 from glyphmill.records.insertion import Span
 from glyphmill.records.subsets import InsertionSample, ReplacementSample
-from glyphmill.train import flow
+from glyphmill.train import flow_matching
 from glyphmill.train.checkpoints import open_checkpoint
 from glyphmill.train.loop import run_training
 from glyphmill.train.seeds import generator_for
@@ -108,8 +108,11 @@ class Toy(Task):
         return batches
 
     def loss(self, data, generator):
-        t, noise = flow.training_times(len(data), generator), flow.noise_like(data, generator)
-        velocity = self.forward(flow.noised(data, noise, t), t)
+        t, noise = (
+            flow_matching.training_times(len(data), generator),
+            flow_matching.noise_like(data, generator),
+        )
+        velocity = self.forward(flow_matching.noised(data, noise, t), t)
         loss = (velocity - (noise - data)).square().mean()
         if self.log.step == 3 and self.ranks.rank == self.ranks.count - 1 and self.model.training:
             faults = {"loss": math.nan, "gradient": (loss - loss.detach()).sqrt()}
@@ -143,9 +146,9 @@ class RoundsToy(Toy):
         if self.rollouts is None:
             noise = torch.randn(3, 2, WIDTH, generator=generator_for("round", step // 3, self.ranks.rank))
             with torch.no_grad(), self.lora.using_adapter(self.model, "old"):
-                self.rollouts = flow.euler(self.model, noise.flatten(0, 1), flow.sampling_times(2)).view_as(
-                    noise
-                )
+                self.rollouts = flow_matching.euler(
+                    self.model, noise.flatten(0, 1), flow_matching.sampling_times(2)
+                ).view_as(noise)
         return [Batch(part) for part in self.rollouts[step % 3].split(1)]
 
     def after_step(self, step):

@@ -13,7 +13,7 @@ from glyphmill.media.clips import encode_clip
 from glyphmill.records.subsets import VideoSample
 from glyphmill.records.video import WindowTrajectory
 from glyphmill.synthetic.canvas import Canvas
-from glyphmill.synthetic.lettering import Line, write
+from glyphmill.synthetic.text_lines import TextSpec, write
 from glyphmill.train.logs import Log
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.task import Context
@@ -34,7 +34,7 @@ def sign_frames(text, size=(192, 112), count=13, scene=0, ink=(20, 20, 30), vert
         canvas = Canvas(size, 1)
         canvas.image = scenery.astype(np.uint8)
         centre = (width * (0.45 + 0.1 * number / count), height / 2)
-        line = Line(
+        line = TextSpec(
             text, centre, min(size) / 3, ink, bold=True, vertical=vertical, max_length=0.75 * max(size)
         )
         quads.append(flatten(write(canvas, line)))

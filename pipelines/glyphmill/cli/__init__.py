@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from glyphmill.cli import building, datasets, editing_video, evaluation, fonts, models, posters, training
 from glyphmill.errors import GlyphmillError, UsageError
-from glyphmill.media.secrets import describe, redact
+from glyphmill.storage.secrets import describe, redact
 from glyphmill.version import VERSION
 
 INTERRUPTED = 130

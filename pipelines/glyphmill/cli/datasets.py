@@ -18,7 +18,7 @@ def register(commands: Any) -> None:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from glyphmill.dataset.reviews.awaiting import sources_awaiting
+    from glyphmill.dataset.verdicts.pending import pending_sources
 
     if faults := glyphmill.verify(args.url):
         print(*faults, f"{len(faults)} fault(s).", sep="\n")
@@ -28,7 +28,7 @@ def _verify(args: argparse.Namespace) -> int:
     print(f"Sound: {manifest.sample_counts.total():,} samples in {len(manifest.shards):,} shards.")
     if manifest.inputs_left:
         print(f"Its last build had {manifest.inputs_left:,} more inputs to go.")
-    if awaiting := sources_awaiting(dataset):
+    if awaiting := pending_sources(dataset):
         print(f"The verdicts on {len(awaiting):,} source(s) wait for the next build.")
     return 0
 

@@ -45,7 +45,7 @@ def _edit(args: argparse.Namespace) -> int:
 
     require_extra()
     from glyphmill.train.predicting import is_benchmark
-    from glyphmill.train.video.wishes import read_edits
+    from glyphmill.train.video.edit_requests import read_edits
 
     has_cases = is_benchmark(args.input)
     if has_cases and (args.replace or args.edits or args.caption):

@@ -8,7 +8,7 @@ from glyphmill.cli.building import add_machine_flags, machine_options
 from glyphmill.errors import UsageError, check_choice
 
 if TYPE_CHECKING:
-    from glyphmill.media.storage import Folder
+    from glyphmill.storage.folder import Folder
 
 TASK_NAMES = "video_replacement, video_addition, insertion_simple, insertion_descriptive, replacement"
 SPLITS = ("train", "validation", "test")
@@ -139,7 +139,7 @@ def _eval(args: argparse.Namespace) -> int:
 
 def _results_file(url: str) -> tuple["Folder", str]:
     """Its folder and name, unless it is some other file, which a slip of the hand would destroy."""
-    from glyphmill.media.storage import Folder
+    from glyphmill.storage.folder import Folder
 
     parent, slash, name = url.rpartition("/")
     folder = Folder(parent + slash or ".")

@@ -19,7 +19,7 @@ class _Hider:
 
 @contextmanager
 def quick_start() -> Iterator[None]:
-    from glyphmill.steps.isolation import early_worker
+    from glyphmill.stages.worker_pool import early_worker
 
     logging.getLogger("apache_beam.io.mongodbio").setLevel(logging.ERROR)  # it would miss bson aloud
     sys.meta_path.insert(0, hider := _Hider())

@@ -5,10 +5,10 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.config.servers import VlmSettings
 from glyphmill.records.base import Record
-from glyphmill.records.benchmark import Task
+from glyphmill.records.benchmark import BenchmarkTask
 from glyphmill.records.samples import Split
 
-PAPER_SIZES: dict[Task, int] = {
+PAPER_SIZES: dict[BenchmarkTask, int] = {
     "video_replacement": 398,
     "video_addition": 42,
     "insertion_simple": 629,
@@ -18,7 +18,7 @@ PAPER_SIZES: dict[Task, int] = {
 
 
 class BenchmarkSettings(Record):
-    sizes: dict[Task, NonNegativeInt] = Field(default_factory=PAPER_SIZES.copy)
+    sizes: dict[BenchmarkTask, NonNegativeInt] = Field(default_factory=PAPER_SIZES.copy)
     """Trajectories for a video task, and cases for a poster task. A task that is left out gets none."""
     chinese: float | None = Field(default=None, ge=0, le=1)
     """The share of Chinese text in each task but `replacement`. By default, as it comes."""

@@ -6,9 +6,12 @@ from pydantic import Field
 
 from glyphmill.records.base import Record
 
+EraserName = Literal["opencv", "qwen"]
+SERVED_ERASERS: tuple[EraserName, ...] = ("qwen",)  # those that run on the editor server
+
 
 class InsertionSettings(Record):
-    eraser: Literal["opencv", "qwen"] = "opencv"
+    eraser: EraserName = "opencv"
     """Stroke masks and inpainting on the CPU, or Qwen-Image-Edit on the editor server."""
     product_masks: bool = False
     """Find the product with BiRefNet, store its mask, and leave the text on it alone."""

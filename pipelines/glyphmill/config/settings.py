@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from glyphmill.config.holdout import HoldoutSettings
-from glyphmill.config.insertion import InsertionSettings
+from glyphmill.config.insertion import SERVED_ERASERS, InsertionSettings
 from glyphmill.config.limits import Limits
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.config.reading import ReadingSettings
@@ -24,7 +24,7 @@ from glyphmill.config.tracking import TrackingSettings
 from glyphmill.config.windows import WindowSettings
 from glyphmill.records.base import Record
 from glyphmill.records.prompts import Language
-from glyphmill.records.samples import SUBSETS, Subset
+from glyphmill.records.samples import SUBSETS, SubsetName
 
 
 def _split_commas(value: Any) -> Any:
@@ -36,7 +36,7 @@ Shares = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 
 class Settings(Record):
-    subsets: Annotated[tuple[Subset, ...], CommaSeparated] = SUBSETS
+    subsets: Annotated[tuple[SubsetName, ...], CommaSeparated] = SUBSETS
     """The subsets to build."""
     splits: Annotated[Shares, CommaSeparated] = (0.9, 0.05, 0.05)
     """The shares of sources for train, validation and test."""
@@ -63,7 +63,7 @@ class Settings(Record):
 
     @field_validator("subsets")
     @classmethod
-    def _in_one_order(cls, subsets: tuple[Subset, ...]) -> tuple[Subset, ...]:
+    def _in_one_order(cls, subsets: tuple[SubsetName, ...]) -> tuple[SubsetName, ...]:
         return tuple(subset for subset in SUBSETS if subset in subsets)
 
     @field_validator("splits")
@@ -77,8 +77,9 @@ class Settings(Record):
     def _servers_are_named(self) -> Self:
         if self.vlm.model and not self.vlm.url:
             raise ValueError("vlm.model is set, but there is no server to ask: pass --vlm-url")
-        if self.insertion.eraser == "qwen" and not self.editor.url:
-            raise ValueError("the qwen eraser needs its server: pass --editor-url")
-        if self.editor.url and self.insertion.eraser != "qwen":
+        needs_editor = self.insertion.eraser in SERVED_ERASERS
+        if needs_editor and not self.editor.url:
+            raise ValueError(f"the {self.insertion.eraser} eraser needs its server: pass --editor-url")
+        if self.editor.url and not needs_editor:
             raise ValueError("editor.url is set but would not be used: add --set insertion.eraser=qwen")
         return self

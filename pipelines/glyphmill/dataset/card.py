@@ -7,7 +7,7 @@ import yaml
 
 from glyphmill.dataset.columns import arrow_schema
 from glyphmill.records.manifest import Manifest
-from glyphmill.records.samples import SPLITS, SUBSETS, Subset
+from glyphmill.records.samples import SPLITS, SUBSETS, SubsetName
 from glyphmill.records.subsets import SAMPLE_TYPES, media_files
 
 BODY = """\
@@ -57,12 +57,12 @@ def dataset_card(manifest: Manifest) -> str:
     return f"---\n{yaml.dump(header, Dumper=yaml.CSafeDumper, sort_keys=False)}---\n\n{body}"
 
 
-def _config(manifest: Manifest, subset: Subset) -> dict[str, Any]:
+def _config(manifest: Manifest, subset: SubsetName) -> dict[str, Any]:
     paths = {s: [x.path for x in manifest.shards if (x.subset, x.split) == (subset, s)] for s in SPLITS}
     return {"config_name": subset, "data_files": [{"split": s, "path": paths[s]} for s in SPLITS if paths[s]]}
 
 
-def _features(manifest: Manifest, subset: Subset) -> list[dict[str, Any]]:
+def _features(manifest: Manifest, subset: SubsetName) -> list[dict[str, Any]]:
     # Clips stay bytes, as the library needs torch to decode video.
     media = [
         {"name": name, "dtype": "image" if name.endswith("png") else "binary"}

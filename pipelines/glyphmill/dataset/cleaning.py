@@ -5,7 +5,7 @@ import os
 from glyphmill.dataset.lock import writing
 from glyphmill.dataset.store import WORK, is_dataset
 from glyphmill.errors import UsageError
-from glyphmill.media.storage import PRIVATE, Folder
+from glyphmill.storage.folder import PRIVATE, Folder
 
 CLEANING = f"{PRIVATE}/cleaning"
 

@@ -25,14 +25,14 @@ def choose_held_out(settings: Settings, fonts: FontSet) -> HeldOut:
     )
 
 
-class Choice(NamedTuple):
+class HoldoutChoice(NamedTuple):
     """What a poster's pairs are made with: the held-out ones (True), the rest (False) or all (None)."""
 
     characters: bool | None
     fonts: bool | None
 
     @classmethod
-    def of(cls, held_out: HeldOut, split: Split | None, content: str) -> "Choice":
+    def of(cls, held_out: HeldOut, split: Split | None, content: str) -> "HoldoutChoice":
         """Half of the posters outside training get held-out ones alone, or a small split would have none."""
 
         def choose(held: object, digit: str) -> bool | None:

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glyphmill.dataset.tables import open_part, read_part, read_parts, to_table
-from glyphmill.media.storage import Folder
 from glyphmill.records.fingerprints import Fingerprint
 from glyphmill.records.manifest import Part, Table
 from glyphmill.records.samples import Split
 from glyphmill.records.sources import Job, Status
 from glyphmill.records.tables import LedgerRow
+from glyphmill.storage.folder import Folder
 
 PIECE_BYTES = 8_000_000  # of fingerprints in a row group, which is read whole to compare one of them
 LAYOUT = ("cuts", "unread")  # with `annotations`, all that samples are made from, so that OCR need not rerun

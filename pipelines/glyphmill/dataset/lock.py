@@ -10,7 +10,7 @@ from itertools import count
 import filelock
 
 from glyphmill.errors import RetryableError
-from glyphmill.media.storage import PRIVATE, Folder, StorageError
+from glyphmill.storage.folder import PRIVATE, Folder, StorageError
 
 LOCK = f"{PRIVATE}/lock"
 BEAT_SECONDS = 2.0

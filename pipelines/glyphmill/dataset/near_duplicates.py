@@ -14,10 +14,10 @@ from glyphmill.dataset.fingerprints import are_alike
 from glyphmill.dataset.fingerprints.buckets import CANDIDATE, Buckets, best_candidates
 from glyphmill.dataset.ledger import Relative, stored_fingerprints
 from glyphmill.dataset.tables import read_part
-from glyphmill.media.storage import Folder
 from glyphmill.records.fingerprints import Fingerprint
 from glyphmill.records.manifest import Part
 from glyphmill.records.samples import SPLITS, Split
+from glyphmill.storage.folder import Folder
 
 # Comparisons for each source. More finds a weak match among more look-alikes, and costs time in a crowd.
 STORED_CANDIDATES = 4  # in each split of the ledger
@@ -26,12 +26,12 @@ BATCH_MISSES = 4
 KEPT_BYTES = 32_000_000  # holds a batch of posters; of clips, the rest is read again when it is compared
 
 
-class Match(NamedTuple):
+class NearDuplicate(NamedTuple):
     content: str
     stored: Relative
 
 
-class Newcomers:
+class NearDuplicateSearch:
     """Sources by their checksums, each with its fingerprint. `load` gives one of those again."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Newcomers:
 
     def in_ledger(
         self, folder: Folder, parts: Sequence[Part], splits: Sequence[Split] = SPLITS
-    ) -> Iterator[Match]:
+    ) -> Iterator[NearDuplicate]:
         """For each newcomer and split, a stored source that it resembles, if there is one."""
         if not self._contents:
             return
@@ -59,7 +59,7 @@ class Newcomers:
                 for content in ours_by_row[number]:
                     if (content, stored.split) not in found and are_alike(self._of(content), fingerprint):
                         found.add((content, stored.split))
-                        yield Match(content, stored)
+                        yield NearDuplicate(content, stored)
 
     def among_themselves(self, content: str, is_wanted: Callable[[str], bool]) -> Iterator[str]:
         """The newcomers that one resembles. `is_wanted` is asked just before each is compared."""
@@ -115,7 +115,7 @@ def leaks(folder: Folder, parts: Sequence[Part]) -> Iterator[tuple[Relative, Rel
     for position, split in enumerate(SPLITS[1:], 1):  # train, the largest, is only ever looked up
         for chunk in _chunks(folder, parts, split):
             prints = {content: fingerprint for content, (_, fingerprint) in chunk.items()}
-            for match in Newcomers(prints.items(), prints.__getitem__).in_ledger(
+            for match in NearDuplicateSearch(prints.items(), prints.__getitem__).in_ledger(
                 folder, parts, SPLITS[:position]
             ):
                 yield chunk[match.content][0], match.stored

@@ -14,9 +14,9 @@ from glyphmill.dataset.shards import read_sample, read_shard
 from glyphmill.dataset.store import MANIFEST, read_manifest
 from glyphmill.dataset.tables import read_table
 from glyphmill.errors import UsageError, check_choice
-from glyphmill.media.storage import Folder, locate
 from glyphmill.records.manifest import TABLES, Shard, Table
-from glyphmill.records.samples import SPLITS, SUBSETS, Split, Subset
+from glyphmill.records.samples import SPLITS, SUBSETS, Split, SubsetName
+from glyphmill.storage.folder import Folder, locate
 
 
 class Dataset:
@@ -56,12 +56,12 @@ class Dataset:
     def index(self) -> pa.Table:
         return self.table("index")
 
-    def shards(self, subset: Subset | None = None, split: Split | None = None) -> list[Shard]:
+    def shards(self, subset: SubsetName | None = None, split: Split | None = None) -> list[Shard]:
         check_choice("subset", subset, SUBSETS)
         check_choice("split", split, SPLITS)
         return [s for s in self.manifest.shards if subset in (None, s.subset) and split in (None, s.split)]
 
-    def shard_urls(self, subset: Subset, split: Split | None = None) -> list[str]:
+    def shard_urls(self, subset: SubsetName, split: Split | None = None) -> list[str]:
         """For the `webdataset` library. Unlike a glob, this never names a file of an unfinished build."""
         if not self.folder.is_local:  # it cannot open s3:// itself, and needs another program for the rest
             from webdataset import gopen_schemes
@@ -69,7 +69,7 @@ class Dataset:
             gopen_schemes[urlsplit(self.folder.url).scheme] = _open_shard
         return [f"{self.folder.url}/{shard.path}" for shard in self.shards(subset, split)]
 
-    def samples(self, subset: Subset | None = None, split: Split | None = None) -> Iterator[Sample]:
+    def samples(self, subset: SubsetName | None = None, split: Split | None = None) -> Iterator[Sample]:
         """Stream the samples, in stored order."""
         for path, rows in self.index_by_shard({shard.path for shard in self.shards(subset, split)}):
             yield from read_shard(self.folder, path, rows)

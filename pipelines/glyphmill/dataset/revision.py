@@ -12,11 +12,11 @@ from glyphmill.dataset.ledger import read_listing, read_pieces
 from glyphmill.dataset.shards import PLACE_COLUMNS, place_of, read_packed, write_shard
 from glyphmill.dataset.store import next_path
 from glyphmill.dataset.tables import next_part_paths, read_part, to_table, write_part
-from glyphmill.media.storage import Folder
-from glyphmill.records.amendments import Amendment, Packed
+from glyphmill.records.amendments import Amendment, SampleLocation
 from glyphmill.records.base import Record
 from glyphmill.records.manifest import Manifest, Part, Shard, Table
 from glyphmill.records.sources import REVIEW, Source
+from glyphmill.storage.folder import Folder
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Revision:
     amended: dict[str, Amendment]
     table_paths: dict[Table, str]
     old_shards: list[str]
-    new_shards: dict[str, list[Packed]]
+    new_shards: dict[str, list[SampleLocation]]
 
 
 class Revised(Record):
@@ -56,7 +56,7 @@ def plan_revision(folder: Folder, change: Change, numbers: dict[str, int], shard
     index = read_part(folder, part, "index", ["source", *PLACE_COLUMNS])
     touched = index.filter(_is_from(index, [*gone, *(source for source, _ in changes)])).to_pylist()
     old = [r["shard"] for r in touched if r["source"] in gone or (r["source"], r["subset"]) in changes]
-    kept: dict[str, list[Packed]] = {path: [] for path in old}
+    kept: dict[str, list[SampleLocation]] = {path: [] for path in old}
     unplaced = dict(changes)
     for row in index.filter(pc.is_in(index["shard"], pa.array(kept, pa.string()))).to_pylist():
         if (bundle := (row["source"], row["subset"])) in changes:
@@ -117,10 +117,10 @@ def apply_revisions(manifest: Manifest, revisions: list[Revised]) -> Manifest:
 
 
 def _in_new_shards(
-    bundles: Iterable[tuple[str, list[Packed]]], shard_bytes: float
-) -> list[tuple[str, list[Packed]]]:
+    bundles: Iterable[tuple[str, list[SampleLocation]]], shard_bytes: float
+) -> list[tuple[str, list[SampleLocation]]]:
     """For samples that come back when their source has no others of their subset to lie beside."""
-    shards: defaultdict[str, list[list[Packed]]] = defaultdict(list)
+    shards: defaultdict[str, list[list[SampleLocation]]] = defaultdict(list)
     room: defaultdict[str, float] = defaultdict(float)
     for series, samples in bundles:
         if (size := sum(each.size for each in samples)) > room[series]:

@@ -11,7 +11,7 @@ from glyphmill.geometry import Image
 from glyphmill.media.clips import Clip
 from glyphmill.media.images import decode_image
 from glyphmill.posters.insertion.prompts import removal_prompts
-from glyphmill.records.samples import Subset
+from glyphmill.records.samples import SubsetName
 from glyphmill.records.subsets import SAMPLE_TYPES, InsertionSample, SampleLabels, VideoSample
 
 END_OF_SHARD = bytes(2 * tarfile.BLOCKSIZE)
@@ -20,7 +20,7 @@ END_OF_SHARD = bytes(2 * tarfile.BLOCKSIZE)
 @dataclass(frozen=True)
 class Sample:
     key: str
-    subset: Subset
+    subset: SubsetName
     labels: SampleLabels
     files: dict[str, bytes]
     """Encoded media by what follows the key in the file's name: `mp4`, `source.png`."""
@@ -53,7 +53,7 @@ class Sample:
         return b"".join(blocks)
 
     @classmethod
-    def unpack(cls, subset: Subset, packed: bytes) -> "Sample":
+    def unpack(cls, subset: SubsetName, packed: bytes) -> "Sample":
         with tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as archive:
             members = archive.getmembers()
         key = members[0].name.partition(".")[0]

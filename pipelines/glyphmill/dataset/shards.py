@@ -11,9 +11,9 @@ from glyphmill.dataset.samples import END_OF_SHARD, Sample
 from glyphmill.dataset.store import add_file
 from glyphmill.dataset.tables import to_table
 from glyphmill.errors import GlyphmillError
-from glyphmill.media.storage import Folder
-from glyphmill.records.amendments import Packed
+from glyphmill.records.amendments import SampleLocation
 from glyphmill.records.manifest import Shard
+from glyphmill.storage.folder import Folder
 
 PLACE_COLUMNS = ["subset", "shard", "offset", "size", "content"]
 
@@ -34,9 +34,9 @@ def write_shard(folder: Folder, path: str, samples: Iterable[Sample]) -> tuple[S
     return shard, to_table("index", rows)
 
 
-def place_of(row: Mapping[str, Any]) -> Packed:
+def place_of(row: Mapping[str, Any]) -> SampleLocation:
     """Of the sample in a row of the index."""
-    return Packed(*(row[name] for name in PLACE_COLUMNS))
+    return SampleLocation(*(row[name] for name in PLACE_COLUMNS))
 
 
 def read_sample(folder: Folder, row: Mapping[str, Any]) -> Sample:
@@ -54,10 +54,10 @@ def read_sample(folder: Folder, row: Mapping[str, Any]) -> Sample:
 def read_shard(folder: Folder, path: str, rows: pa.Table) -> Iterator[Sample]:
     """The samples of one shard that these rows of the index name."""
     places = rows.select(["subset", "offset", "size"]).to_pylist()
-    return read_packed(folder, (Packed(path=path, **place) for place in places))
+    return read_packed(folder, (SampleLocation(path=path, **place) for place in places))
 
 
-def read_packed(folder: Folder, places: Iterable[Packed]) -> Iterator[Sample]:
+def read_packed(folder: Folder, places: Iterable[SampleLocation]) -> Iterator[Sample]:
     for path, neighbours in groupby(places, lambda place: place.path):
         with folder.open(path) as file:
             for place in neighbours:

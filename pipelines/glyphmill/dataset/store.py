@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from glyphmill.dataset.card import dataset_card
 from glyphmill.errors import UsageError
-from glyphmill.media.storage import PRIVATE, UNFINISHED, Folder, checksum
 from glyphmill.records.manifest import FILE_PATTERN, FORMAT_VERSION, TABLES, Manifest, StoredFile
 from glyphmill.records.samples import SUBSETS
+from glyphmill.storage.folder import PRIVATE, UNFINISHED, Folder, checksum
 
 MANIFEST = "manifest.json"
 CARD = "README.md"

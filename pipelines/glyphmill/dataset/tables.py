@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from glyphmill.dataset.columns import arrow_schema
 from glyphmill.dataset.store import add_file, next_path
 from glyphmill.errors import GlyphmillError
-from glyphmill.media.storage import Folder
 from glyphmill.records.manifest import TABLES, Part, Table
 from glyphmill.records.sources import Reject
 from glyphmill.records.tables import AnnotationRow, IndexRow, LedgerRow
+from glyphmill.storage.folder import Folder
 
 ROW_TYPES: dict[Table, type[BaseModel]] = {
     "annotations": AnnotationRow,

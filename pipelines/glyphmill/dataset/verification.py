@@ -16,14 +16,14 @@ from glyphmill.dataset.columns import arrow_schema
 from glyphmill.dataset.digests import content_of
 from glyphmill.dataset.near_duplicates import leaks
 from glyphmill.dataset.reader import Dataset
-from glyphmill.dataset.reviews.files import read_files
 from glyphmill.dataset.samples import END_OF_SHARD, Sample
 from glyphmill.dataset.tables import ROW_TYPES, open_part
+from glyphmill.dataset.verdicts.files import read_files
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.media.clips import Clip
-from glyphmill.media.storage import checksum
 from glyphmill.records.manifest import Shard, StoredFile
 from glyphmill.records.subsets import VideoSample, media_files
+from glyphmill.storage.folder import checksum
 
 THREADS = 8  # hashing and reading release the interpreter's lock
 EXAMPLES = 3

@@ -12,20 +12,20 @@ from glyphmill.config.settings import Settings
 from glyphmill.dataset import store
 from glyphmill.dataset.lock import writing
 from glyphmill.driver.batching import batches, trial_sample
-from glyphmill.driver.display import showing_progress
-from glyphmill.driver.edition import Edition
 from glyphmill.driver.launching import Launcher, runner_name
 from glyphmill.driver.overwriting import check_consent, check_replacement
 from glyphmill.driver.planning import plan_build
 from glyphmill.driver.preparation import prepare
+from glyphmill.driver.progress_bars import showing_progress
 from glyphmill.driver.reporting import add_report, preparing_report
-from glyphmill.driver.reviewing import Reviewing
 from glyphmill.driver.summary import Summary, estimate
+from glyphmill.driver.transaction import Transaction
+from glyphmill.driver.verdicts import VerdictApplier
 from glyphmill.errors import RetryableError, UsageError
 from glyphmill.inputs.discovery import Listing
 from glyphmill.records.sources import Source
-from glyphmill.steps.isolation import workers_of
-from glyphmill.steps.run import Run
+from glyphmill.stages.run import Run
+from glyphmill.stages.worker_pool import worker_pool_of
 
 Location = str | os.PathLike[str]
 
@@ -54,10 +54,10 @@ def build(
     notify = (lambda notice: console.print(notice, markup=False)) if console else lambda notice: None
     run = prepare(out, settings, models=models, workers=workers, notify=notify)
     store.adopt(run.folder)
-    with writing(run.folder) as check_held, closing(workers_of(run.id)):
+    with writing(run.folder) as check_held, closing(worker_pool_of(run.id)):
         launcher = Launcher(run, beam_flags)
-        edition = Edition(run, launcher, check_held)
-        summary = _bring_up_to_date(run, launcher, edition, listing.sources, overwrite, limit, console)
+        transaction = Transaction(run, launcher, check_held)
+        summary = _bring_up_to_date(run, launcher, transaction, listing.sources, overwrite, limit, console)
         add_report(run.folder, summary, time.perf_counter() - started)
     summary.skipped, summary.wall_seconds = listing.skipped, time.perf_counter() - started
     return summary
@@ -73,36 +73,36 @@ def annotate(
 def _bring_up_to_date(
     run: Run,
     launcher: Launcher,
-    edition: Edition,
+    transaction: Transaction,
     listed: dict[str, Source],
     overwrite: bool,
     limit: int | None,
     console: Console | None,
 ) -> Summary:
-    old, reviewing = edition.manifest, Reviewing(run, listed, launcher)
+    old, applier = transaction.manifest, VerdictApplier(run, listed, launcher)
     plan = plan_build(run, old, listed, launcher.identify)
     if is_overwrite := bool(plan.losses):  # then nothing is published until all is whole
         check_consent(run.folder, plan.losses, overwrite, limit)
     chosen = trial_sample(plan.pending, limit) if limit else plan.pending
     summary = Summary(str(run.folder), old, len(listed), len(chosen), workers=run.workers)
 
-    edition.begin(plan)
-    if reviewing.apply(edition, edition.manifest.parts, summary) and not is_overwrite:
-        edition.publish()  # verdicts need not wait for the first batch
-    before = edition.manifest
+    transaction.begin(plan)
+    if applier.apply(transaction, transaction.manifest.parts, summary) and not is_overwrite:
+        transaction.publish()  # verdicts need not wait for the first batch
+    before = transaction.manifest
     with showing_progress(run, len(chosen), console if chosen else None), preparing_report():
         for batch in batches(chosen, run.settings.batch_sources):
-            receipt = edition.add(batch)
+            receipt = transaction.add(batch)
             summary.add_work(receipt.seconds, receipt.errors)
-            reviewing.apply(edition, [receipt.part], summary)
+            applier.apply(transaction, [receipt.part], summary)
             if not is_overwrite:
-                edition.publish()
+                transaction.publish()
     if is_overwrite:
-        check_replacement(run.folder, old, edition.manifest, summary)
-    edition.publish()
+        check_replacement(run.folder, old, transaction.manifest, summary)
+    transaction.publish()
 
-    summary.manifest = edition.manifest
-    reviewing.sum_up(summary)
+    summary.manifest = transaction.manifest
+    applier.sum_up(summary)
     if len(chosen) < len(plan.pending):
         summary.estimate = estimate(summary, before, len(plan.pending))
     return summary

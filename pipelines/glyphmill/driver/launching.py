@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from glyphmill.driver.batching import batches
 from glyphmill.errors import RetryableError
 from glyphmill.records.sources import Job, Source
-from glyphmill.steps.annotate import load_models
-from glyphmill.steps.isolation import workers_of
-from glyphmill.steps.run import Run
+from glyphmill.stages.annotate import load_models
+from glyphmill.stages.run import Run
+from glyphmill.stages.worker_pool import worker_pool_of
 
 if TYPE_CHECKING:
-    from glyphmill.stages.runner import Runner
+    from glyphmill.stages.beam.runner import Runner
 
 
 class Launcher:
@@ -24,9 +24,9 @@ class Launcher:
     @cached_property
     def runner(self) -> "Runner":
         if not (name := runner_name(self._flags)):  # the workers load their models while this loads Beam
-            workers_of(self._run.id).start(self._run.workers, load_models, self._run)
+            worker_pool_of(self._run.id).start(self._run.workers, load_models, self._run)
         logging.getLogger().addFilter(_is_about_us)
-        from glyphmill.stages.runner import Runner
+        from glyphmill.stages.beam.runner import Runner
 
         return Runner(self._run, self._flags, name)
 

@@ -3,8 +3,8 @@
 from glyphmill.dataset.ledger import failed_sources, sources_in
 from glyphmill.driver.summary import Summary
 from glyphmill.errors import RetryableError, UsageError
-from glyphmill.media.storage import Folder
 from glyphmill.records.manifest import Manifest
+from glyphmill.storage.folder import Folder
 
 
 def check_consent(folder: Folder, losses: list[str], overwrite: bool, limit: int | None) -> None:

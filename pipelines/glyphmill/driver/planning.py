@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from glyphmill.dataset.ledger import read_listing
 from glyphmill.dataset.tables import read_parts
-from glyphmill.media.storage import Folder
 from glyphmill.records.manifest import Manifest, Recipe
 from glyphmill.records.sources import UNKNOWN, Given, Job, Source
-from glyphmill.steps.run import Run
+from glyphmill.stages.run import Run
+from glyphmill.storage.folder import Folder
 
 _GIVEN = ["group", "pinned_split", "caption", "licence"]
 EXAMPLES = 3

@@ -13,15 +13,15 @@ from glyphmill.config.settings import Settings
 from glyphmill.dataset.holdout import choose_held_out
 from glyphmill.errors import UsageError
 from glyphmill.glyphs.fonts import load_fonts
-from glyphmill.media.cache import models_folder
-from glyphmill.media.models import Model
-from glyphmill.media.storage import Folder
 from glyphmill.ocr import ocr_models
 from glyphmill.ocr.engine import load_alphabet
-from glyphmill.posters.insertion.products import BIREFNET
+from glyphmill.posters.insertion.product_masks import BIREFNET
 from glyphmill.posters.replacement import check_targets
 from glyphmill.records.manifest import HeldOut, Recipe
-from glyphmill.steps.run import DEPENDS_ON, Run
+from glyphmill.stages.run import DEPENDS_ON, Run
+from glyphmill.storage.cache import models_folder
+from glyphmill.storage.folder import Folder
+from glyphmill.storage.models import Model
 from glyphmill.vlm.client import check_server
 from glyphmill.vlm.editor import check_editor
 

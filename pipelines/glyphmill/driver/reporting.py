@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from glyphmill.driver.summary import Summary
-from glyphmill.media.secrets import describe
-from glyphmill.media.storage import Folder
 from glyphmill.report.timings import add_run
 from glyphmill.report.writing import update_report
+from glyphmill.storage.folder import Folder
+from glyphmill.storage.secrets import describe
 
 SETTLED_SECONDS = 2.5  # by then this process has started the graph, and only waits for its workers
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from glyphmill.records.manifest import Manifest
-from glyphmill.steps.tables import NAMED_ERRORS
+from glyphmill.stages.tables import NAMED_ERRORS
 
 
 @dataclass(frozen=True)
-class Estimate:
+class BuildEstimate:
     """The whole job, scaled up from a trial."""
 
     inputs: int
@@ -64,7 +64,7 @@ class Summary:
     workers: int = 1
     errors: list[str] = field(default_factory=list)
     """The first few failures that a rerun will try again."""
-    estimate: Estimate | None = None
+    estimate: BuildEstimate | None = None
     report: str | None = None
     """The path or URL of the QA report, unless writing it failed."""
     report_failure: str | None = None
@@ -82,8 +82,8 @@ class Summary:
             self.stage_seconds[stage] = self.stage_seconds.get(stage, 0) + spent
 
 
-def estimate(summary: Summary, before: Manifest, pending: int) -> Estimate:
+def estimate(summary: Summary, before: Manifest, pending: int) -> BuildEstimate:
     scale, after = pending / summary.processed, summary.manifest
     added = sum(file.size for file in after.files) - sum(file.size for file in before.files)
     samples = after.sample_counts.total() - before.sample_counts.total()
-    return Estimate(pending, scale * sum(summary.stage_seconds.values()), scale * added, scale * samples)
+    return BuildEstimate(pending, scale * sum(summary.stage_seconds.values()), scale * added, scale * samples)

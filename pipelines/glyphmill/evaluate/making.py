@@ -12,10 +12,10 @@ from glyphmill.evaluate.cases.targets import TargetWriter
 from glyphmill.evaluate.cases.tasks import SUBSET_OF, CaseMaker
 from glyphmill.evaluate.store import Benchmark, BenchmarkWriter, sha256
 from glyphmill.evaluate.workers import open_pool
-from glyphmill.media.cache import models_folder
-from glyphmill.media.storage import Folder
 from glyphmill.ocr import load_ocr
 from glyphmill.records.benchmark import TASKS, BenchmarkManifest
+from glyphmill.storage.cache import models_folder
+from glyphmill.storage.folder import Folder
 from glyphmill.version import VERSION
 from glyphmill.vlm.client import VlmClient, check_server
 

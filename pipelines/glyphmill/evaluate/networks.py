@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphmill.errors import RetryableError, UsageError
-from glyphmill.evaluate.flow import Flow, FlowEstimator
+from glyphmill.evaluate.warping_error import Flow, FlowEstimator
 from glyphmill.geometry import Image
-from glyphmill.media.secrets import describe
-from glyphmill.media.storage import checksum
+from glyphmill.storage.folder import checksum
+from glyphmill.storage.secrets import describe
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ PADDING = 0.05  # of the character's size. More forgives a shifted character, an
 THICKNESS_RATIO = 2  # beyond it, two detections in one place are not of the same line
 
 
-class PosterJudge:
+class PosterScorer:
     def __init__(self, case: InsertionCase | ReplacementCase, source: bytes, ocr: Ocr) -> None:
         self._case, self._ocr = case, ocr
         self._source = decode_image(source)

@@ -12,7 +12,7 @@ from glyphmill.geometry import Box, Image, Quad, bounding_box, rectify
 from glyphmill.ocr import Ocr, Reading
 from glyphmill.ocr.engine import line_size
 from glyphmill.ocr.orientation import read_any_way
-from glyphmill.posters.reading.finding import detection_scale, find_quads
+from glyphmill.posters.reading.detection import detection_scale, find_quads
 
 MAX_OVERLAP = 0.5  # with old text or the product, from which a detection is left out
 # As in a build, so that both see the same small print.

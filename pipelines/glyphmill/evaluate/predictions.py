@@ -7,8 +7,8 @@ from typing import Protocol
 
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.evaluate.store import Benchmark
-from glyphmill.media.storage import Folder
 from glyphmill.records.benchmark import Case, VideoCase
+from glyphmill.storage.folder import Folder
 
 CLIP_ENDINGS = ("mp4", "mov", "mkv", "webm", "avi", "gif")
 PICTURE_ENDINGS = ("png", "jpg", "jpeg", "webp", "bmp", "tif", "tiff", "avif", "heic")

@@ -10,20 +10,20 @@ from rich.console import Console
 
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.errors import Rejected, UsageError, check_choice
-from glyphmill.evaluate.flow import FlowEstimator, opencv_flow
 from glyphmill.evaluate.networks import INCEPTION, RAFT, frechet_distance, load_inception, load_raft
-from glyphmill.evaluate.poster_scores import PosterJudge, resized_like
+from glyphmill.evaluate.poster_scores import PosterScorer, resized_like
 from glyphmill.evaluate.predictions import Method, Url, open_methods
 from glyphmill.evaluate.store import Benchmark
 from glyphmill.evaluate.summary import ALL, summarize
 from glyphmill.evaluate.texts import unknown_characters
-from glyphmill.evaluate.video_scores import VideoJudge
+from glyphmill.evaluate.video_scores import VideoScorer
+from glyphmill.evaluate.warping_error import FlowEstimator, opencv_flow
 from glyphmill.evaluate.workers import Pool, open_pool
-from glyphmill.media.cache import models_folder
 from glyphmill.media.images import decode_image
 from glyphmill.ocr import Ocr, load_ocr, ocr_models
-from glyphmill.records.benchmark import TASKS, Case, Task, VideoCase
+from glyphmill.records.benchmark import TASKS, BenchmarkTask, Case, VideoCase
 from glyphmill.records.results import CaseResult, Estimate, Results
+from glyphmill.storage.cache import models_folder
 from glyphmill.version import VERSION
 
 FlowChoice = Literal["opencv", "raft", "none"]
@@ -31,7 +31,7 @@ FID = "FID"
 
 
 @dataclass(frozen=True)
-class Instruments:
+class ScoringModels:
     """What measures, in a form that a worker can load."""
 
     ocr: OcrSettings
@@ -49,7 +49,7 @@ def evaluate_predictions(
     predictions: Url | Sequence[Url] | Mapping[str, Url] = (),
     *,
     baselines: bool = False,
-    tasks: Sequence[Task] = TASKS,
+    tasks: Sequence[BenchmarkTask] = TASKS,
     flow: FlowChoice = "opencv",
     fid: bool = False,
     ocr: OcrSettings | None = None,
@@ -70,7 +70,7 @@ def evaluate_predictions(
     if not cases:
         raise UsageError(f"{opened.folder} has no case of {', '.join(tasks)}.")
     posters = [case for case in cases if not isinstance(case, VideoCase)]
-    instruments = Instruments(
+    instruments = ScoringModels(
         ocr or OcrSettings(precision="float32"), models_folder(models), "none" if cases == posters else flow
     )
     checksums = _load(instruments, fid and bool(posters))
@@ -108,15 +108,15 @@ def evaluate_predictions(
 
 
 def score_case(
-    case: Case, source: bytes, predictions: Mapping[str, bytes | Rejected], instruments: Instruments
+    case: Case, source: bytes, predictions: Mapping[str, bytes | Rejected], instruments: ScoringModels
 ) -> list[CaseResult]:
     """Only a fault of the prediction's own file is a failure. Any other, such as the OCR's, is raised."""
     ocr = load_ocr(instruments.ocr, instruments.models)
     try:
         judge = (
-            VideoJudge(case, source, ocr, instruments.flows())
+            VideoScorer(case, source, ocr, instruments.flows())
             if isinstance(case, VideoCase)
-            else PosterJudge(case, source, ocr)
+            else PosterScorer(case, source, ocr)
         )
     except Rejected as fault:
         raise UsageError(f"The benchmark's {case.source} cannot be used: {fault.detail}.") from None
@@ -138,7 +138,7 @@ def _fetch(method: Method, case: Case) -> bytes | Rejected:
         return fault
 
 
-def _load(instruments: Instruments, fid: bool) -> dict[str, str]:
+def _load(instruments: ScoringModels, fid: bool) -> dict[str, str]:
     """Get every model before any work is done, and return their checksums."""
     folder = instruments.models
     checksums = {model.name: model.checksum(folder) for model in ocr_models(instruments.ocr)}

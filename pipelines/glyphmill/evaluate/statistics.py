@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from glyphmill.evaluate.texts import language_of
 from glyphmill.records.benchmark import TASKS, Case, VideoCase
+from glyphmill.text import unspaced
 
 
 def benchmark_statistics(cases: Sequence[Case]) -> dict[str, dict[str, int]]:
@@ -26,5 +27,5 @@ def _count(cases: Sequence[Case]) -> dict[str, int]:
         "text boxes in frames": sum(len(edit.frames) for edit in edits),
         "texts": len(texts),
         **{f"{language} texts": languages[language] for language in ("Chinese", "English", "other")},
-        "distinct characters": len(set("".join("".join(texts).split()))),
+        "distinct characters": len(set(unspaced("".join(texts)))),
     }

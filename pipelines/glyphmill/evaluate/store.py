@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from glyphmill.dataset.lock import writing
 from glyphmill.errors import UsageError
-from glyphmill.media.storage import PRIVATE, Folder
 from glyphmill.records.benchmark import BENCHMARK_FORMAT, BenchmarkManifest, Case, TaggedCase
+from glyphmill.storage.folder import PRIVATE, Folder
 
 MANIFEST = "benchmark.json"
 CASES = "cases.jsonl"

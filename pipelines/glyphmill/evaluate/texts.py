@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from glyphmill.errors import UsageError
 from glyphmill.glyphs.characters import is_han
 from glyphmill.ocr import Ocr
+from glyphmill.text import caseless
 
 MATCHED = 0.5  # the reward's least similarity for a target to count as written
 PARTIAL, PARTIAL_WORTH = 0.7, 0.5  # the metric's similarity for a partial match, and its α
@@ -22,11 +23,6 @@ def similarity(first: str, second: str) -> float:
     """
     longer = max(len(first), len(second))
     return (longer - Levenshtein.distance(first, second)) / longer if longer else 1.0
-
-
-def plain(text: str) -> str:
-    """The paper's φ: without whitespace or case."""
-    return "".join(text.split()).casefold()
 
 
 def language_of(text: str) -> str:
@@ -62,10 +58,10 @@ def match_spans(targets: Sequence[str], readings: Sequence[str], least: float) -
 
     Different targets may share a reading, as a detector may join two spans. A repeated one may not reuse it.
     """
-    wanted = Counter(map(plain, targets))
+    wanted = Counter(map(caseless, targets))
     if not wanted or "" in wanted:
         raise UsageError("A poster needs at least one target span, and none may be blank.")
-    seen = sorted(map(plain, readings))
+    seen = sorted(map(caseless, readings))
     similarities: list[float] = []
     used: set[int] = set()
     for target, copies in sorted(wanted.items()):

@@ -10,8 +10,8 @@ import numpy as np
 
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.evaluate.fidelity import psnr, ssim
-from glyphmill.evaluate.flow import FlowEstimator, Motion
 from glyphmill.evaluate.texts import line_tags, similarity, unknown_characters
+from glyphmill.evaluate.warping_error import FlowEstimator, Motion
 from glyphmill.geometry import Image, as_quad
 from glyphmill.glyphs.reference import quad_mask
 from glyphmill.media.clips import Clip
@@ -23,7 +23,7 @@ from glyphmill.video.windows.framing import TRAINING_SIZE
 SEN_ACC, NED, PSNR_BG, SSIM_BG = "Sen.ACC", "NED", "PSNR_bg", "SSIM_bg"
 
 
-class VideoJudge:
+class VideoScorer:
     """Holds all that the methods share: the source's frames, its motion and the masks."""
 
     def __init__(self, case: VideoCase, source: bytes, ocr: Ocr, flows: Mapping[str, FlowEstimator]) -> None:

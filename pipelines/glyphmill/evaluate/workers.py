@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 
 from glyphmill.errors import RetryableError, UsageError
-from glyphmill.steps.isolation import WorkerLost, Workers
+from glyphmill.stages.worker_pool import WorkerLost, WorkerPool
 
 CASE_SECONDS = 3 * 3600  # only a hang takes longer, even with RAFT on one core
 
@@ -27,7 +27,7 @@ class Pool:
             raise UsageError("--workers must be at least 1.")
         self._count = workers or cpu_count()
         self._console = console
-        self._processes = Workers()
+        self._processes = WorkerPool()
 
     def map(self, title: str, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """`work` on each item in a thread. Results come in order."""

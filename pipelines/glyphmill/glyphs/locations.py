@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from glyphmill.media.cache import user_cache
+from glyphmill.storage.cache import user_cache
 
 
 def data_file(name: str) -> Path:

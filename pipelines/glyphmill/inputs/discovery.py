@@ -10,11 +10,11 @@ from fsspec import AbstractFileSystem
 from glyphmill.errors import GlyphmillError, RetryableError, UsageError
 from glyphmill.inputs import manifests
 from glyphmill.inputs.listings import Info, info_of, is_web, look_up, stamp_of, walk
-from glyphmill.media.secrets import describe, public_url
-from glyphmill.media.storage import PRIVATE, locate
 from glyphmill.records.manifest import TABLES
 from glyphmill.records.samples import SUBSETS
 from glyphmill.records.sources import Given, Source
+from glyphmill.storage.folder import PRIVATE, locate
+from glyphmill.storage.secrets import describe, public_url
 
 # What is taken from a folder. The content, not the name, then decides what a file is.
 MEDIA_SUFFIXES = frozenset((

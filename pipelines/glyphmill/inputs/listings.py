@@ -16,9 +16,9 @@ from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from glyphmill.errors import UsageError
-from glyphmill.media.secrets import describe
-from glyphmill.media.storage import locate
 from glyphmill.records.sources import MISSING, UNKNOWN, Given
+from glyphmill.storage.folder import locate
+from glyphmill.storage.secrets import describe
 
 STAMP_FIELDS = (
     "ETag",

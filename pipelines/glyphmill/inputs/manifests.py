@@ -16,10 +16,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from glyphmill.errors import UsageError
-from glyphmill.media.secrets import public_url
-from glyphmill.media.storage import locate
 from glyphmill.records.samples import SPLITS, Split
 from glyphmill.records.sources import Given
+from glyphmill.storage.folder import locate
+from glyphmill.storage.secrets import public_url
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 COLUMNS = ("path", *Given._fields)

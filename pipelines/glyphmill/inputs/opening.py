@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 from glyphmill.errors import Rejected, RetryableError
 from glyphmill.inputs.discovery import MEDIA_SUFFIXES, printable
 from glyphmill.inputs.listings import is_web, stamp_of
-from glyphmill.media.secrets import describe
-from glyphmill.media.storage import locate
 from glyphmill.records.sources import MISSING, UNKNOWN, Source
+from glyphmill.storage.folder import locate
+from glyphmill.storage.secrets import describe
 
 BLOCK = 1 << 20
 SMALL_DOWNLOAD = 64 << 20  # fetched whole, as many web servers ignore ranges

@@ -1,1 +1,1 @@
-"""Decoding, encoding and storage."""
+"""Decoding and encoding images and clips, and running ONNX models on them."""

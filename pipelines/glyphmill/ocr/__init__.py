@@ -3,11 +3,11 @@
 from functools import cache
 
 from glyphmill.config.ocr import OcrSettings
-from glyphmill.media.cache import models_folder
 from glyphmill.ocr.engine import Detection, Ocr, ocr_models
 from glyphmill.ocr.onnx_engine import OnnxOcr
 from glyphmill.ocr.paddle_engine import PaddleOcr
 from glyphmill.ocr.readings import Reading
+from glyphmill.storage.cache import models_folder
 
 __all__ = ["Detection", "Ocr", "Reading", "load_ocr", "ocr_models"]
 

@@ -12,8 +12,8 @@ import yaml
 
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.geometry import Image, Quad, quad_size, rectify, upright_order
-from glyphmill.media.models import Model
 from glyphmill.ocr.readings import Alphabet, Reading
+from glyphmill.storage.models import Model
 
 FILES = ("inference.onnx", "inference.yml")
 STRIDE = 32  # the detector's input sides are multiples of this

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from glyphmill.errors import RetryableError
 from glyphmill.geometry import Image, as_quad
-from glyphmill.media.sessions import CUDA, open_session
+from glyphmill.glyphs.characters import is_han
+from glyphmill.media.onnx_sessions import CUDA, open_session
 from glyphmill.ocr.engine import LINE_HEIGHT, Detection, Ocr, load_alphabet, model_config
 from glyphmill.ocr.int8 import int8_model
 from glyphmill.ocr.readings import Reading, decode
@@ -76,7 +77,7 @@ def _session(folder: Path, int8: bool, is_detector: bool) -> Any:
 def _is_close_call(reading: Reading) -> bool:
     """Whether a sure line has one Chinese character in doubt. Rounding can tip 减 over to its variant 減."""
     unsure = [each for each in reading.characters if each.probability < SURE and not each.text.isspace()]
-    is_chinese = len(unsure) == 1 and "一" <= unsure[0].text <= "鿿"
+    is_chinese = len(unsure) == 1 and is_han(unsure[0].text)
     return is_chinese and unsure[0].probability > 0.4 and len(reading.characters) > 1
 
 

@@ -20,7 +20,7 @@ SURE_PROBABILITY = 0.8  # a reading whose characters average less is held agains
 
 
 @dataclass(frozen=True)
-class Line:
+class OrientedLine:
     quad: Quad
     """Clockwise from the text's own top left."""
     vertical: bool
@@ -29,7 +29,7 @@ class Line:
 
 @dataclass(frozen=True)
 class _Guess:
-    line: Line
+    line: OrientedLine
     likeness: float
     is_likest: bool
     """Whether the characters fit about as well this way as upside down or on their side."""
@@ -46,7 +46,7 @@ class _Guess:
         return self.probability + self.likeness + CHARACTER_WORTH * min(sure, 3) - TILT_COST * quarter_turns
 
 
-def read_any_way(ocr: Ocr, image: Image, quad: Quad) -> Line:
+def read_any_way(ocr: Ocr, image: Image, quad: Quad) -> OrientedLine:
     """The line in a detection's quad, be it horizontal, vertical, turned on its side or upside down."""
     width, height = quad_size(quad)
     turns = [1, 3] if height > TALL * width else [0, 2]
@@ -69,7 +69,9 @@ def _guesses(ocr: Ocr, image: Image, quad: Quad) -> Iterator[_Guess]:
     upright, sideways = likeness(flat, reading)
     # Only letters and digits are ever read from upside down.
     upside_down = likeness(cv2.flip(flat, -1), reading)[0] if reading.text.isascii() else -1.0
-    yield _Guess(Line(quad, False, reading), upright, upright + DOUBT >= max(sideways, upside_down))
+    yield _Guess(OrientedLine(quad, False, reading), upright, upright + DOUBT >= max(sideways, upside_down))
     across, down = quad[1] - quad[0]
     if len(reading.characters) > 1 and down > 1.5 * abs(across):
-        yield _Guess(Line(np.roll(quad, 1, axis=0), True, reading), sideways, sideways + DOUBT >= upside_down)
+        yield _Guess(
+            OrientedLine(np.roll(quad, 1, axis=0), True, reading), sideways, sideways + DOUBT >= upside_down
+        )

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from glyphmill.geometry import Image, Quad, as_quad
+from glyphmill.lettering.erasers import EraseLine
+from glyphmill.lettering.erasing import Erasure, erase_text
+from glyphmill.lettering.second_reading import SecondReading, read_again
 from glyphmill.ocr import Ocr
-from glyphmill.posters.encoding import BandedPng
-from glyphmill.posters.erasing import Erasure, erase_text
-from glyphmill.posters.rereading import SecondReading, read_again
+from glyphmill.posters.banded_png import BandedPng
 from glyphmill.records.trajectories import Annotation, Trajectory
 
 
@@ -18,7 +19,7 @@ class Poster:
     image: Image
     annotation: Annotation
     ocr: Ocr
-    _erasures: dict[int, Erasure | None] = field(default_factory=dict, init=False)
+    _erasures: dict[tuple[int, EraseLine], Erasure | None] = field(default_factory=dict, init=False)
     _readings: dict[int, SecondReading] = field(default_factory=dict, init=False)
 
     @property
@@ -34,12 +35,12 @@ class Poster:
     def png(self) -> BandedPng:
         return BandedPng.of(self.image)
 
-    def erasure(self, index: int) -> Erasure | None:
+    def erasure(self, index: int, erase_line: EraseLine = erase_text) -> Erasure | None:
         """Of one line, with all other text left standing. None if it has no ink."""
-        if index not in self._erasures:
+        if (index, erase_line) not in self._erasures:
             others = {other: quad for other, quad in enumerate(self.quads) if other != index}
-            self._erasures[index] = erase_text(self.image, self.quads[index], others)
-        return self._erasures[index]
+            self._erasures[index, erase_line] = erase_line(self.image, self.quads[index], others)
+        return self._erasures[index, erase_line]
 
     def second_reading(self, index: int) -> SecondReading:
         if index not in self._readings:

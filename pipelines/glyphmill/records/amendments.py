@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from glyphmill.records.base import Record
-from glyphmill.records.reviews import Verdict
-from glyphmill.records.samples import Split, Subset
+from glyphmill.records.samples import Split, SubsetName
 from glyphmill.records.sources import Job, Reject
 from glyphmill.records.tables import Reviewed
 from glyphmill.records.trajectories import Annotation
+from glyphmill.records.verdicts import Verdict
 
 
-class Packed(NamedTuple):
+class SampleLocation(NamedTuple):
     """Where a sample's tar members lie."""
 
-    subset: Subset
+    subset: SubsetName
     path: str
     offset: int
     size: int
@@ -23,14 +23,14 @@ class Packed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class AmendRequest:
     """A source whose verdicts are not those that its samples were last made with."""
 
     job: Job
     verdicts: list[Verdict]
     annotation: Annotation
     """As OCR read it."""
-    samples: list[Packed]
+    samples: list[SampleLocation]
     before: Reviewed | None
 
 
@@ -42,7 +42,7 @@ class Amendment(Record):
     texts: dict[int, str]
     """Corrected texts by track id."""
     disputed: list[int]
-    samples: dict[Subset, list[Packed]]
+    samples: dict[SubsetName, list[SampleLocation]]
     """All its samples of each subset in which one has changed."""
     rejects: list[Reject]
     reviewed: Reviewed | None

@@ -9,10 +9,10 @@ from glyphmill.records.base import Record
 from glyphmill.records.trajectories import FlatQuad
 
 BENCHMARK_FORMAT = 1
-Task = Literal[
+BenchmarkTask = Literal[
     "video_replacement", "video_addition", "insertion_simple", "insertion_descriptive", "replacement"
 ]
-TASKS: tuple[Task, ...] = get_args(Task)
+TASKS: tuple[BenchmarkTask, ...] = get_args(BenchmarkTask)
 
 
 def _inside(path: str) -> str:

@@ -16,10 +16,10 @@ Position = Literal[
 ]
 Size = Literal["small", "medium", "large"]
 Direction = Literal["horizontal", "vertical"]
-Effect = Literal["none", "outline", "shadow", "gradient", "glow", "3d"]
+EffectName = Literal["none", "outline", "shadow", "gradient", "glow", "3d"]
 FontStyle = Literal["sans", "serif", "rounded", "brush", "handwriting", "decorative"]
 Weight = Literal["light", "regular", "bold"]
-Panel = Literal["none", "rectangle", "rounded", "circle", "ribbon", "irregular"]
+PanelShape = Literal["none", "rectangle", "rounded", "circle", "ribbon", "irregular"]
 
 
 class Attributes(Record):
@@ -36,9 +36,9 @@ class Attributes(Record):
     """Of the strokes, without any outline or shadow."""
     panel_colour: Colour | None = None
     """Of the band, button or badge behind the line, where one was found."""
-    panel: Panel | None = None
+    panel: PanelShape | None = None
     """That panel's shape. From the VLM only, as are the fields below."""
-    effect: Effect | None = None
+    effect: EffectName | None = None
     font_style: FontStyle | None = None
     weight: Weight | None = None
 

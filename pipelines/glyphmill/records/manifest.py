@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from pydantic import Field, JsonValue
 
 from glyphmill.records.base import Record
-from glyphmill.records.samples import Split, Subset
+from glyphmill.records.samples import Split, SubsetName
 
 FORMAT_VERSION = 1
 FILE_PATTERN = (
@@ -23,7 +23,7 @@ class StoredFile(Record):
 
 
 class Shard(StoredFile):
-    subset: Subset
+    subset: SubsetName
     split: Split
     samples: int
 
@@ -82,8 +82,8 @@ class Manifest(Recipe):
         return [*self.shards, *(file for part in self.parts for file in part.files.values())]
 
     @property
-    def sample_counts(self) -> Counter[tuple[Subset, Split]]:
-        counts: Counter[tuple[Subset, Split]] = Counter()
+    def sample_counts(self) -> Counter[tuple[SubsetName, Split]]:
+        counts: Counter[tuple[SubsetName, Split]] = Counter()
         for shard in self.shards:
             counts[shard.subset, shard.split] += shard.samples
         return counts

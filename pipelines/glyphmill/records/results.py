@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from glyphmill.records.base import Record
-from glyphmill.records.benchmark import Task
+from glyphmill.records.benchmark import BenchmarkTask
 
 
 class LineResult(Record):
@@ -21,7 +21,7 @@ class LineResult(Record):
 class CaseResult(Record):
     method: str
     case: str
-    task: Task
+    task: BenchmarkTask
     failure: str | None = None
     """Why the prediction could not be scored."""
     scores: dict[str, float]

@@ -5,9 +5,9 @@ from typing import Generic, Literal, TypeVar, get_args
 
 from glyphmill.records.base import Record
 
-Subset = Literal["video", "insertion", "replacement"]
+SubsetName = Literal["video", "insertion", "replacement"]
 Split = Literal["train", "validation", "test"]
-SUBSETS: tuple[Subset, ...] = get_args(Subset)
+SUBSETS: tuple[SubsetName, ...] = get_args(SubsetName)
 SPLITS: tuple[Split, ...] = get_args(Split)
 
 Labels = TypeVar("Labels", bound=Record)

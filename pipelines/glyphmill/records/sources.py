@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 from glyphmill.records.base import Drop
-from glyphmill.records.samples import Split, Subset
+from glyphmill.records.samples import Split, SubsetName
 
 Kind = Literal["poster", "clip", "archive"]
 Status = Literal["used", "duplicate", "rejected", "error"]
@@ -56,7 +56,7 @@ class Reject(Drop):
 class Bundle(NamedTuple):
     """Where one source's samples of one subset lie in `work/`."""
 
-    subset: Subset
+    subset: SubsetName
     record: str
     samples: int
     size: int

@@ -3,7 +3,7 @@
 from glyphmill.records.insertion import InsertionLabels
 from glyphmill.records.manifest import Recipe
 from glyphmill.records.replacement import ReplacementLabels
-from glyphmill.records.samples import Origin, Subset
+from glyphmill.records.samples import Origin, SubsetName
 from glyphmill.records.video import VideoLabels
 
 
@@ -20,14 +20,14 @@ class ReplacementSample(ReplacementLabels, Origin):
 
 
 SampleLabels = VideoSample | InsertionSample | ReplacementSample
-SAMPLE_TYPES: dict[Subset, type[SampleLabels]] = {
+SAMPLE_TYPES: dict[SubsetName, type[SampleLabels]] = {
     "video": VideoSample,
     "insertion": InsertionSample,
     "replacement": ReplacementSample,
 }
 
 
-def media_files(subset: Subset, recipe: Recipe) -> tuple[str, ...]:
+def media_files(subset: SubsetName, recipe: Recipe) -> tuple[str, ...]:
     """What follows the key in the names of a sample's files, `json` aside."""
     if subset == "video":
         return ("mp4",)

@@ -1,7 +1,7 @@
 """The rows of a dataset's Parquet tables. `rejects` holds `sources.Reject`."""
 
 from glyphmill.records.base import Record
-from glyphmill.records.samples import Split, Subset
+from glyphmill.records.samples import Split, SubsetName
 from glyphmill.records.sources import Kind, Status
 from glyphmill.records.trajectories import FlatQuad, Trajectory
 
@@ -21,7 +21,7 @@ class IndexRow(Record):
     """A row of `index`: one sample."""
 
     key: str
-    subset: Subset
+    subset: SubsetName
     split: Split
     shard: str
     source: str
@@ -47,7 +47,7 @@ class Withheld(Record):
     """A sample that verdicts keep out of the shards. It comes back if they are taken back."""
 
     key: str
-    subset: Subset
+    subset: SubsetName
     track_ids: list[int]
     pictures: str | None
     """As in the verdict, if it was rejected."""

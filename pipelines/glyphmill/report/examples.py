@@ -16,14 +16,14 @@ from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.shards import read_sample
 from glyphmill.records.manifest import Part, Table
-from glyphmill.records.samples import SUBSETS, Subset
+from glyphmill.records.samples import SUBSETS, SubsetName
 from glyphmill.records.sources import Reject
-from glyphmill.report.exhibits import Exhibit, read_exhibits
-from glyphmill.report.survey import pieces
+from glyphmill.report.reject_thumbnails import RejectThumbnail, read_thumbnails
+from glyphmill.report.statistics import pieces
 
 RANDOM, LEAST_SURE = "random", "least sure"
 # In this order, so that no random draw takes the least sure sample. Each costs 30 to 70 ms.
-SHOWN: dict[Subset, dict[str, int]] = {
+SHOWN: dict[SubsetName, dict[str, int]] = {
     "video": {LEAST_SURE: 1, RANDOM: 2},
     "insertion": {LEAST_SURE: 1, RANDOM: 5},
     "replacement": {LEAST_SURE: 1, RANDOM: 5},
@@ -35,7 +35,7 @@ INDEX_COLUMNS = ["key", "subset", "shard", "offset", "size", "source", "confiden
 LEDGER_COLUMNS = ["source", "content", "status"]
 
 Row = dict[str, Any]
-Ranked = defaultdict[tuple[Subset, str], list[Row]]  # by subset, and why they would be shown
+Ranked = defaultdict[tuple[SubsetName, str], list[Row]]  # by subset, and why they would be shown
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Pick:
 @dataclass(frozen=True)
 class RejectExample:
     reject: Reject
-    exhibit: Exhibit | None = field(default=None, repr=False)
+    thumbnail: RejectThumbnail | None = field(default=None, repr=False)
 
 
 def pick_samples(dataset: Dataset) -> list[Pick]:
@@ -99,10 +99,10 @@ def _varied(candidates: dict[str, list[Row]]) -> list[Pick]:
 
 def reject_examples(dataset: Dataset) -> dict[tuple[str, str], list[RejectExample]]:
     """By stage and reason: every reject with a thumbnail, or if there is none, a few without."""
-    exhibits = list(read_exhibits(dataset.folder))
+    thumbnails = list(read_thumbnails(dataset.folder))
     found: defaultdict[tuple[str, str], list[RejectExample]] = defaultdict(list)
     for pictured in dataset.folder.read_each(
-        lambda part: [*_pictured(dataset, part, exhibits)], dataset.manifest.parts
+        lambda part: [*_pictured(dataset, part, thumbnails)], dataset.manifest.parts
     ):
         for example in pictured:
             found[example.reject.stage, example.reject.reason].append(example)
@@ -119,19 +119,21 @@ def reject_examples(dataset: Dataset) -> dict[tuple[str, str], list[RejectExampl
     return dict(found)
 
 
-def _pictured(dataset: Dataset, part: Part, exhibits: list[Exhibit]) -> Iterator[RejectExample]:
-    contents = sources_of(dataset, part, exhibits)
-    waiting = {(each.content, each.stage, each.reason, str(each.quad)): each for each in exhibits}
+def _pictured(dataset: Dataset, part: Part, thumbnails: list[RejectThumbnail]) -> Iterator[RejectExample]:
+    contents = sources_of(dataset, part, thumbnails)
+    waiting = {(each.content, each.stage, each.reason, str(each.quad)): each for each in thumbnails}
     for row in rows_with(dataset, part, "rejects", "source", list(contents)):
-        if exhibit := waiting.pop(
+        if thumbnail := waiting.pop(
             (contents[row["source"]], row["stage"], row["reason"], str(row["quad"])), None
         ):
-            yield RejectExample(Reject(**row), exhibit)
+            yield RejectExample(Reject(**row), thumbnail)
 
 
-def sources_of(dataset: Dataset, part: Part, exhibits: list[Exhibit]) -> dict[str, str]:
-    """The contents of the part's sources that `exhibits` show, by name. One that was moved is still found."""
-    rows = rows_with(dataset, part, "splits", "content", [each.content for each in exhibits], LEDGER_COLUMNS)
+def sources_of(dataset: Dataset, part: Part, thumbnails: list[RejectThumbnail]) -> dict[str, str]:
+    """The checksums, by name, of the part's sources that `thumbnails` show. A moved one is still found."""
+    rows = rows_with(
+        dataset, part, "splits", "content", [each.content for each in thumbnails], LEDGER_COLUMNS
+    )
     return {row["source"]: row["content"] for row in rows if row["status"] == "used"}
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, cast
 
-from glyphmill.records.samples import SPLITS, SUBSETS, Subset
-from glyphmill.report.reviewing import ReviewStatus
-from glyphmill.report.survey import Survey, reject_counts
+from glyphmill.records.samples import SPLITS, SUBSETS, SubsetName
+from glyphmill.report.review_status import ReviewStatus
+from glyphmill.report.statistics import DatasetStatistics, reject_counts
 
 # Shares under which a figure is pointed out. Higher ones would point out ordinary datasets.
 MIN_USABLE = 0.9
@@ -29,8 +29,8 @@ def kind_of(subset: str) -> str:
     return "clip" if subset == "video" else "poster"
 
 
-def subsets_of(survey: Survey) -> list[Subset]:
-    return cast(list[Subset], survey.manifest.settings["subsets"])
+def subsets_of(survey: DatasetStatistics) -> list[SubsetName]:
+    return cast(list[SubsetName], survey.manifest.settings["subsets"])
 
 
 def counted(count: int, noun: str) -> str:
@@ -38,13 +38,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
-def find(survey: Survey, targets: str, review: ReviewStatus) -> list[Finding]:
+def find(survey: DatasetStatistics, targets: str, review: ReviewStatus) -> list[Finding]:
     """`targets` are the characters that replacement pairs may put in."""
     found = [*_inputs(survey), *_subsets(survey), *_coverage(survey, targets), *_flaws(review)]
     return sorted(found, key=lambda finding: finding.level)
 
 
-def _inputs(survey: Survey) -> Iterator[Finding]:
+def _inputs(survey: DatasetStatistics) -> Iterator[Finding]:
     sources, funnel = survey.manifest.source_counts, survey.funnel
     if sources["error"]:
         text = f"{counted(sources['error'], 'input')} failed. Run the same command again to retry."
@@ -63,7 +63,7 @@ def _inputs(survey: Survey) -> Iterator[Finding]:
         yield Finding("warning" if funnel["With text"] else "fault", text, "rejects")
 
 
-def _subsets(survey: Survey) -> Iterator[Finding]:
+def _subsets(survey: DatasetStatistics) -> Iterator[Finding]:
     counts, rejects = survey.manifest.sample_counts, reject_counts(survey.manifest)
     shares = cast(list[float], survey.manifest.settings.get("splits"))
     for subset in subsets_of(survey):
@@ -80,7 +80,7 @@ def _subsets(survey: Survey) -> Iterator[Finding]:
             yield Finding("warning", f"The {subset} subset has no {' or '.join(empty)} samples.", "splits")
 
 
-def _coverage(survey: Survey, targets: str) -> Iterator[Finding]:
+def _coverage(survey: DatasetStatistics, targets: str) -> Iterator[Finding]:
     for noun, offered, used in (
         ("font", survey.manifest.fonts, survey.fonts),
         ("target character", targets, survey.targets),

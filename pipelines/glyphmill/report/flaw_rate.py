@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from glyphmill.records.reviews import Verdict
+from glyphmill.records.verdicts import Verdict
 
 Filter = Mapping[str, str]
 Z = NormalDist().inv_cdf(0.975)

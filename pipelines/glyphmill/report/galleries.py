@@ -19,14 +19,14 @@ Rejects = dict[tuple[str, str], list[RejectExample]]
 
 
 @dataclass(frozen=True)
-class Shown:
+class GalleryItem:
     pick: Pick
     labels: SampleLabels | None = None
     """None if the sample cannot be read."""
     pictures: dict[str, bytes] = field(default_factory=dict)
 
 
-def accepted_gallery(dataset: Dataset) -> list[Shown]:
+def accepted_gallery(dataset: Dataset) -> list[GalleryItem]:
     with ThreadPoolExecutor(THREADS) as threads:
         shown = list(threads.map(partial(_show, dataset), pick_samples(dataset)))
     while sum(len(jpeg) for each in shown for jpeg in each.pictures.values()) > ACCEPTED_BYTES:
@@ -42,16 +42,18 @@ def rejected_gallery(examples: Rejects) -> Rejects:
         for name, found in examples.items():
             for example in found[turn : turn + 1]:
                 room -= (
-                    len(example.exhibit.place + (example.exhibit.attempt or b"")) if example.exhibit else 0
+                    len(example.thumbnail.place + (example.thumbnail.attempt or b""))
+                    if example.thumbnail
+                    else 0
                 )
-                gallery[name].append(example if room >= 0 else replace(example, exhibit=None))
+                gallery[name].append(example if room >= 0 else replace(example, thumbnail=None))
     return gallery
 
 
-def _show(dataset: Dataset, pick: Pick) -> Shown:
+def _show(dataset: Dataset, pick: Pick) -> GalleryItem:
     try:
         sample = pick.read(dataset)
         views = sample_views(sample)
     except (GlyphmillError, TarError, ValueError, LookupError):
-        return Shown(pick)
-    return Shown(pick, sample.labels, {caption: encode_jpeg(view) for caption, view in views.items()})
+        return GalleryItem(pick)
+    return GalleryItem(pick, sample.labels, {caption: encode_jpeg(view) for caption, view in views.items()})

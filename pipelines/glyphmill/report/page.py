@@ -10,20 +10,20 @@ from rich import filesize
 
 from glyphmill.config.replacement import ReplacementSettings
 from glyphmill.dataset.reader import Dataset
-from glyphmill.dataset.reviews import Reviews
+from glyphmill.dataset.verdicts import Reviews
 from glyphmill.posters.replacement.targets import find_targets
 from glyphmill.records.manifest import Manifest
 from glyphmill.records.samples import SPLITS
 from glyphmill.report.charts import histogram_svg
 from glyphmill.report.findings import Finding, counted, find, kind_of, subsets_of
 from glyphmill.report.galleries import Rejects, accepted_gallery, rejected_gallery
-from glyphmill.report.lines import LineExample
+from glyphmill.report.line_examples import LineExample
 from glyphmill.report.pictures import data_url
 from glyphmill.report.reasons import STAGES, stage_order
-from glyphmill.report.reviewing import review_status
-from glyphmill.report.survey import reject_counts, survey
+from glyphmill.report.review_status import review_status
+from glyphmill.report.statistics import reject_counts, survey
 from glyphmill.report.timings import Timings
-from glyphmill.report.typeface import embeddable_font
+from glyphmill.report.web_font import embeddable_font
 
 
 def render(

@@ -4,8 +4,8 @@ from collections import Counter
 
 from pydantic import Field, ValidationError
 
-from glyphmill.media.storage import PRIVATE, Folder
 from glyphmill.records.base import Record
+from glyphmill.storage.folder import PRIVATE, Folder
 
 TIMINGS = f"{PRIVATE}/timings.json"
 

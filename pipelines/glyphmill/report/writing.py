@@ -5,13 +5,13 @@ import os
 
 from glyphmill.dataset.lock import writing
 from glyphmill.dataset.reader import Dataset
-from glyphmill.dataset.reviews import open_reviews
+from glyphmill.dataset.verdicts import open_reviews
 from glyphmill.errors import UsageError
-from glyphmill.media.storage import PRIVATE, Folder
 from glyphmill.report.examples import reject_examples
-from glyphmill.report.exhibits import remove_exhibits
-from glyphmill.report.lines import line_examples
+from glyphmill.report.line_examples import line_examples
+from glyphmill.report.reject_thumbnails import remove_thumbnails
 from glyphmill.report.timings import read_timings
+from glyphmill.storage.folder import PRIVATE, Folder
 from glyphmill.version import VERSION
 
 PLACES = ("report.html", f"{PRIVATE}/report.html")  # the second is for when the first is the user's own
@@ -40,8 +40,10 @@ def update_report(folder: Folder) -> str:
         rejects, lines = reject_examples(dataset), line_examples(dataset)
         # An input that is still to come may find its results in `work/`, and then makes no new thumbnails.
         if not dataset.manifest.inputs_left and not dataset.manifest.source_counts["error"]:
-            in_use = [each.exhibit for some in rejects.values() for each in some] + [x.exhibit for x in lines]
-            remove_exhibits(folder, keeping=list(filter(None, in_use)))
+            in_use = [each.thumbnail for some in rejects.values() for each in some] + [
+                x.thumbnail for x in lines
+            ]
+            remove_thumbnails(folder, keeping=list(filter(None, in_use)))
         page = render(dataset, rejects, lines, reviews, timings)
         folder.write(name, opening + page.encode(errors="replace"))
     return f"{folder}/{name}"

@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from glyphmill.geometry import Image
 from glyphmill.report.pictures import data_url, encode_jpeg
-from glyphmill.report.typeface import embeddable_font
-from glyphmill.review.draws import number_of
+from glyphmill.report.web_font import embeddable_font
+from glyphmill.review.sampling import number_of
 
 FIGURE = re.compile(r"[-\d.,]*")
 LONGEST_CELL = 160  # characters; a trajectory's quads would fill the screen

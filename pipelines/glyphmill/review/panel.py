@@ -5,9 +5,9 @@ from importlib.resources import files
 from typing import Any
 
 from glyphmill.errors import GlyphmillError, UsageError
-from glyphmill.media.secrets import describe
-from glyphmill.review.rounds import Round
+from glyphmill.review.item_queue import ItemQueue
 from glyphmill.review.scenes import Json
+from glyphmill.storage.secrets import describe
 
 try:
     import anywidget
@@ -46,7 +46,7 @@ class Panel(anywidget.AnyWidget):
         super().__init__(scene=self._next_scene(), state=self._state_with({}))
         self.on_msg(lambda _widget, request, _buffers: self.answer(**request))
 
-    def current_round(self) -> Round:
+    def current_round(self) -> ItemQueue:
         raise NotImplementedError
 
     def current_state(self) -> Json:

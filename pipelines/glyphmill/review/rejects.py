@@ -16,7 +16,7 @@ from glyphmill.media.images import decode_image
 from glyphmill.records.sources import Reject, Source
 from glyphmill.report.examples import reject_examples
 from glyphmill.report.pictures import place_view
-from glyphmill.report.survey import reject_counts
+from glyphmill.report.statistics import reject_counts
 from glyphmill.review.pages import Bar, Card, Page, gallery, heading, note, table
 from glyphmill.review.tour import file_name
 
@@ -49,15 +49,15 @@ def show_rejects(dataset: Dataset, reason: str | None = None, count: int = 3) ->
     for kind in (each for each in counts if reason in (None, each.reason)):
         examples = kept.get((kind.stage, kind.reason), [])[:count]
         cards = [
-            _card(e.reject, {"": e.exhibit.place, "the failed edit": e.exhibit.attempt})
+            _card(e.reject, {"": e.thumbnail.place, "the failed edit": e.thumbnail.attempt})
             for e in examples
-            if e.exhibit
+            if e.thumbnail
         ]
-        rest = [each.reject for each in examples if not each.exhibit]
+        rest = [each.reject for each in examples if not each.thumbnail]
         if reason:
             rows = dataset.table("rejects")
             rows = rows.filter((pc.field("stage") == kind.stage) & (pc.field("reason") == reason))
-            pictured = [each.reject for each in examples if each.exhibit]
+            pictured = [each.reject for each in examples if each.thumbnail]
             rest = [each for each in as_rejects(rows.slice(0, count)) if each not in pictured]
         page += heading(f"{kind.stage} · {kind.reason}: {kind.meaning} ({kind.count:,})")
         page += gallery(cards + reject_cards(dataset, rest[: count - len(cards)]))

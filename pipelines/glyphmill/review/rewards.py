@@ -4,19 +4,19 @@ import cv2
 
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.dataset.reader import Dataset
-from glyphmill.dataset.reviews import lines_of
 from glyphmill.dataset.samples import Sample
+from glyphmill.dataset.verdicts import lines_of
 from glyphmill.evaluate.poster_text import new_spans
 from glyphmill.evaluate.rewards import glyph_rewards, span_rewards, text_rewards
 from glyphmill.evaluate.texts import unknown_characters
 from glyphmill.geometry import Box, Image, box_quad
-from glyphmill.media.cache import models_folder
 from glyphmill.ocr import Ocr, load_ocr
-from glyphmill.records.samples import Subset
+from glyphmill.records.samples import SubsetName
 from glyphmill.records.subsets import InsertionSample, ReplacementSample
 from glyphmill.report.pictures import surroundings, view
 from glyphmill.review.pages import Card, Page, gallery, heading, note
 from glyphmill.review.tour import draw_samples
+from glyphmill.storage.cache import models_folder
 
 CANDIDATES = 5  # drawn in search of one whose characters the recognizer has
 
@@ -76,7 +76,7 @@ def blurred(image: Image, box: Box) -> Image:
     return cv2.GaussianBlur(image, (0, 0), min(box[2] - box[0], box[3] - box[1]) / 16)
 
 
-def _readable(dataset: Dataset, subset: Subset, ocr: Ocr, seed: int) -> Sample | None:
+def _readable(dataset: Dataset, subset: SubsetName, ocr: Ocr, seed: int) -> Sample | None:
     for sample in draw_samples(dataset, subset, CANDIDATES, seed):
         if not unknown_characters([*lines_of(sample).values(), getattr(sample.labels, "new", "")], ocr):
             return sample

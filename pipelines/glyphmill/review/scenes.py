@@ -12,15 +12,15 @@ from glyphmill.errors import UsageError
 from glyphmill.geometry import as_quad, box_quad, flatten, quad_size
 from glyphmill.glyphs.reference import GREY, MARGIN, draw_glyphs
 from glyphmill.media.images import encode_png
-from glyphmill.records.samples import Subset
+from glyphmill.records.samples import SubsetName
 from glyphmill.records.subsets import InsertionSample, ReplacementSample, SampleLabels, VideoSample
 from glyphmill.records.video import WindowTrajectory
-from glyphmill.report.typeface import embeddable_font
+from glyphmill.report.web_font import embeddable_font
 
 Json = dict[str, Any]
 GLYPH_DETAIL = 2  # pixels of G for each of the clip. More is sharper in the zoom, and shimmers in the whole.
 # A wrong text is corrected, not rejected.
-REASONS: dict[Subset, dict[str, str]] = {
+REASONS: dict[SubsetName, dict[str, str]] = {
     "video": {
         "quad_off_text": "Quad is off",
         "illegible": "Illegible",

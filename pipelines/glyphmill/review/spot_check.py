@@ -1,13 +1,13 @@
 """The spot-check widget."""
 
 from glyphmill.dataset.reader import Dataset
-from glyphmill.records.reviews import Verdict
-from glyphmill.records.samples import Subset
-from glyphmill.review.inspection import Inspection, Order
+from glyphmill.records.samples import SubsetName
+from glyphmill.records.verdicts import Verdict
+from glyphmill.review.item_queue import ItemQueue
 from glyphmill.review.opening import Url, find_dataset
 from glyphmill.review.panel import Panel, script
-from glyphmill.review.rounds import Round
 from glyphmill.review.scenes import REASONS, Json
+from glyphmill.review.spot_check_session import Order, SpotCheckSession
 
 
 class SpotCheck(Panel):
@@ -28,11 +28,11 @@ class SpotCheck(Panel):
         *,
         order: Order = "random",
         seed: int | None = None,
-        subset: Subset | None = None,
+        subset: SubsetName | None = None,
         font: str | None = None,
         source: str | None = None,
     ) -> None:
-        work = Inspection(
+        work = SpotCheckSession(
             find_dataset(dataset), reviewer, seed, order, subset=subset, font=font, source=source
         )
         self.inspection = work
@@ -49,7 +49,7 @@ class SpotCheck(Panel):
             }
         )
 
-    def current_round(self) -> Round:
+    def current_round(self) -> ItemQueue:
         return self.inspection.round
 
     def current_state(self) -> Json:

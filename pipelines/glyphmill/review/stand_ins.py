@@ -15,18 +15,21 @@ from glyphmill.geometry import as_quad, quad_size
 from glyphmill.glyphs.reference import glyph_reference
 from glyphmill.media.clips import encode_clip
 from glyphmill.media.images import encode_png
-from glyphmill.media.storage import Folder
-from glyphmill.records.benchmark import BenchmarkManifest, Case, Edit, Task
-from glyphmill.records.samples import Subset
+from glyphmill.records.benchmark import BenchmarkManifest, BenchmarkTask, Case, Edit
+from glyphmill.records.samples import SubsetName
 from glyphmill.records.subsets import VideoSample
 from glyphmill.report.pictures import edit_boxes
 from glyphmill.review.opening import Url
 from glyphmill.review.rewards import blurred
 from glyphmill.review.tour import draw_samples
+from glyphmill.storage.folder import Folder
 
 METHODS = ("exact", "sloppy", "untouched")
 CASES = 2  # of each subset
-POSTER_TASKS: dict[Subset, Task] = {"insertion": "insertion_simple", "replacement": "replacement"}
+POSTER_TASKS: dict[SubsetName, BenchmarkTask] = {
+    "insertion": "insertion_simple",
+    "replacement": "replacement",
+}
 # A target, and the misspelling that `sloppy` writes on every other run of frames.
 CHINESE, ENGLISH = ("欢迎光临", "欢迎光监"), ("WELCOME", "WELCONE")
 RUN_FRAMES = 6
@@ -69,7 +72,7 @@ def _clip(sample: Sample) -> Made:
     return case, files, (files[case.reference or ""], sloppy, files[case.source])
 
 
-def _poster(sample: Sample, task: Task) -> Made:
+def _poster(sample: Sample, task: BenchmarkTask) -> Made:
     assert not isinstance(sample.labels, VideoSample)
     sloppy = encode_png(blurred(sample.image("target"), edit_boxes(sample.labels)[0]))
     return *poster_case(sample, task), (sample.files["target.png"], sloppy, sample.files["source.png"])

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from glyphmill.config.loading import load_settings, setting_fields
 from glyphmill.dataset.reader import Dataset
 from glyphmill.errors import check_choice
-from glyphmill.records.samples import Subset
+from glyphmill.records.samples import SubsetName
 from glyphmill.review.pages import Bar, Page, gallery, heading, note, table
 from glyphmill.review.rejects import as_rejects, reject_cards
 from glyphmill.review.tour import show_samples
 
 
 class Threshold(NamedTuple):
-    subsets: tuple[Subset, ...]
+    subsets: tuple[SubsetName, ...]
     """Those whose samples have passed it."""
     column: str | None = None
     """Where the index has a sample's measure, if it does."""

@@ -4,17 +4,17 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from glyphmill.dataset.reader import Dataset
-from glyphmill.dataset.reviews import Draw, lines_of, open_reviews
 from glyphmill.dataset.samples import Sample
+from glyphmill.dataset.verdicts import Draw, lines_of, open_reviews
 from glyphmill.errors import check_choice
-from glyphmill.records.samples import SPLITS, SUBSETS, Subset
+from glyphmill.records.samples import SPLITS, SUBSETS, SubsetName
 from glyphmill.records.subsets import InsertionSample, ReplacementSample
 from glyphmill.report.charts import histogram_svg
 from glyphmill.report.flaw_rate import flaw_rate
 from glyphmill.report.pictures import sample_views
-from glyphmill.report.survey import survey
-from glyphmill.review.draws import rows_in_order
+from glyphmill.report.statistics import survey
 from glyphmill.review.pages import Bar, Card, Page, gallery, note, table
+from glyphmill.review.sampling import rows_in_order
 
 CHARTS = {
     "sample_confidence": "Confidence of a sample's least sure text",
@@ -47,7 +47,7 @@ def overview(dataset: Dataset) -> Page:
     return table(samples) + table(funnel) + note(coverage) + gallery(charts)
 
 
-def draw_samples(dataset: Dataset, subset: Subset, count: int = 3, seed: int = 0) -> list[Sample]:
+def draw_samples(dataset: Dataset, subset: SubsetName, count: int = 3, seed: int = 0) -> list[Sample]:
     """Seeded random samples, each by one ranged read."""
     check_choice("subset", subset, SUBSETS)
     rows = rows_in_order(dataset.index, Draw(method="random", seed=seed, filter={"subset": subset}), "")

@@ -6,20 +6,20 @@ from contextlib import suppress
 
 import numpy as np
 
-from glyphmill.dataset.reviews.typed import tidy
+from glyphmill.dataset.verdicts.typed_text import tidy
 from glyphmill.errors import Rejected, UsageError, check_choice
 from glyphmill.evaluate.predictions import Method, open_methods
 from glyphmill.evaluate.store import Benchmark
-from glyphmill.records.benchmark import TASKS, Case, Task, VideoCase
+from glyphmill.records.benchmark import TASKS, BenchmarkTask, Case, VideoCase
 from glyphmill.records.votes import StudyDesign
-from glyphmill.review.draws import number_of
-from glyphmill.review.lineups import Lineup, line_up
+from glyphmill.review.blind_comparison import BlindComparison, blind_comparison
+from glyphmill.review.item_queue import Flags, ItemQueue
 from glyphmill.review.opening import Url
 from glyphmill.review.pages import Bar, Page, note, table
 from glyphmill.review.panel import Panel, script
-from glyphmill.review.rounds import Flags, Round
+from glyphmill.review.sampling import number_of
 from glyphmill.review.scenes import Json
-from glyphmill.review.votes import BallotBox, Tally
+from glyphmill.review.votes import Tally, VoteStore
 
 
 class UserStudy:
@@ -35,7 +35,7 @@ class UserStudy:
         out: Url,
         *,
         cases: int = 100,
-        tasks: Sequence[Task] | None = None,
+        tasks: Sequence[BenchmarkTask] | None = None,
         seed: int = 0,
     ) -> None:
         self.benchmark = Benchmark(benchmark)
@@ -51,16 +51,16 @@ class UserStudy:
                 raise UsageError(f"{name} has no result for any case, such as {self.cases[0].id}.")
         names = sorted(case.id for case in self.cases)
         design = StudyDesign(benchmark_sha256=self.benchmark.sha256, methods=list(self.methods), cases=names)
-        self.box = BallotBox(out, design)
+        self.box = VoteStore(out, design)
 
     def voting(self, participant: str | None = None) -> "Voting":
         """The widget. Without a `participant` it asks for a name."""
         return Voting(self, participant or "")
 
-    def lineup(self, participant: str, case: Case) -> Lineup:
+    def lineup(self, participant: str, case: Case) -> BlindComparison:
         """Shuffled anew for each participant and case, and the same when they come back to it."""
         order = sorted(self.methods, key=lambda name: number_of(participant, case.id, name))
-        return line_up(self.benchmark, case, {name: self.methods[name] for name in order})
+        return blind_comparison(self.benchmark, case, {name: self.methods[name] for name in order})
 
     def tally(self) -> Tally:
         return self.box.tally({case.id: case.origin or case.source for case in self.cases})
@@ -101,7 +101,7 @@ class Voting(Panel):
         self._start(participant)
         super().__init__({"vote": self._vote, "undo": self._undo, "sign_in": self._sign_in})
 
-    def current_round(self) -> Round:
+    def current_round(self) -> ItemQueue:
         return self._round
 
     def current_state(self) -> Json:
@@ -123,7 +123,7 @@ class Voting(Panel):
     def _start(self, participant: str) -> None:
         name = self._participant = tidy(participant)
         cases = self._cases = sorted(self._study.cases if name else [], key=lambda c: number_of(name, c.id))
-        self._round = Round(lambda position: self._study.lineup(name, cases[position]), self._find_open)
+        self._round = ItemQueue(lambda position: self._study.lineup(name, cases[position]), self._find_open)
         self._given: list[tuple[int, str | None, dict[str, str | None]]] = []
 
     def _sign_in(self, name: str) -> None:
@@ -154,7 +154,7 @@ class Voting(Panel):
         return "Taken back."
 
 
-def _cases_of(benchmark: Benchmark, tasks: Sequence[Task] | None) -> list[Case]:
+def _cases_of(benchmark: Benchmark, tasks: Sequence[BenchmarkTask] | None) -> list[Case]:
     if tasks is None:
         return [case for case in benchmark.cases if isinstance(case, VideoCase)] or benchmark.cases
     for task in tasks:

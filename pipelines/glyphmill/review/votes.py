@@ -11,10 +11,10 @@ from typing import TypeVar
 
 from glyphmill.errors import UsageError
 from glyphmill.evaluate.summary import Observation, estimate
-from glyphmill.media.storage import Folder
 from glyphmill.records.results import Estimate
 from glyphmill.records.votes import STUDY_FORMAT, StudyDesign, Vote
 from glyphmill.review.opening import Url
+from glyphmill.storage.folder import Folder
 
 DESIGN = "study.json"
 VOTES = "votes"
@@ -32,7 +32,7 @@ class Tally:
     """The methods whose file for some case was not the same for all participants."""
 
 
-class BallotBox:
+class VoteStore:
     """Each vote is a new file, so participants need no lock, and no vote is ever overwritten."""
 
     def __init__(self, url: Url, design: StudyDesign) -> None:

@@ -13,8 +13,8 @@ from glyphmill.geometry import Image, Quad, as_quad, box_quad, flatten, shared_a
 from glyphmill.media.clips import encode_clip
 from glyphmill.synthetic.cameras import Camera, views
 from glyphmill.synthetic.canvas import WHITE, Canvas, Gradient, rectangle, shuffled
-from glyphmill.synthetic.lettering import Line, write
 from glyphmill.synthetic.streets import paint_street
+from glyphmill.synthetic.text_lines import TextSpec, write
 from glyphmill.synthetic.truth import TrueTrack, Truth
 
 MIN_UNIT = 400  # pixels; a smaller clip shows less of the street, so that its text stays legible
@@ -126,7 +126,7 @@ class _Shot:
         self.plane, self.lit_steps = street.image.copy(), range(0)
         if spec.flash:
             self.lit_steps = steps[max(len(steps) - FLASH_FRAMES, 0) // 2 :][:FLASH_FRAMES]
-            display = Line("今日特价", (-0.14, -0.25), 0.054, (255, 96, 60), bold=True, spacing=0.15)
+            display = TextSpec("今日特价", (-0.14, -0.25), 0.054, (255, 96, 60), bold=True, spacing=0.15)
             self.signs.append((display, write(street, display), self.lit_steps))
         self.lit_plane = street.image
         self.subtitles = shuffled(rng, SUBTITLES)
@@ -169,7 +169,7 @@ class _Shot:
             if seen := {step: place for step, place in places.items() if shared_area(place, self.picture)}:
                 yield self._track(line, seen, covers)
 
-    def _track(self, line: Line, places: dict[int, Quad], covers: list[list[Quad]] | None) -> TrueTrack:
+    def _track(self, line: TextSpec, places: dict[int, Quad], covers: list[list[Quad]] | None) -> TrueTrack:
         """Nothing covers an overlay, so it has no `covers`."""
         whole = [
             bool((quad >= 0).all() and (quad <= self.size).all())
@@ -201,10 +201,10 @@ class _Shot:
         left = (self.spec.width + 2 * width) * step / len(self.span) - 1.5 * width
         return as_quad(rectangle(left, -2, width, self.spec.height + 4))
 
-    def _subtitle(self, step: int) -> Line:
+    def _subtitle(self, step: int) -> TextSpec:
         text = self.subtitles[step // SUBTITLE_FRAMES % len(self.subtitles)]
         em = 0.056 * self.unit
         centre = (self.spec.width / 2, self.spec.height - 1.3 * em)
-        return Line(
+        return TextSpec(
             text, centre, em, WHITE, bold=True, outline=(12, 12, 12), max_length=0.9 * self.spec.width
         )

@@ -20,8 +20,8 @@ from glyphmill.synthetic.canvas import (
     rectangle,
     turned,
 )
-from glyphmill.synthetic.lettering import Line, write
 from glyphmill.synthetic.products import PRODUCTS, Product, paint_product
+from glyphmill.synthetic.text_lines import TextSpec, write
 from glyphmill.synthetic.truth import TrueTrack, Truth
 
 OFFERS = ["全场包邮", "限时特惠", "买二送一", "新品首发", "第二件半价"]
@@ -83,13 +83,13 @@ def small_poster(seed: int = 0) -> SyntheticPoster:
     canvas.fill(rectangle(0, 0, 1, 0.6), Gradient((palette.light, palette.dark)))
     paint_product(canvas, product, (rng.uniform(0.82, 0.86), 0.54), 0.4, palette.product)
     left = rng.uniform(0.05, 0.1)
-    headline = Line(
+    headline = TextSpec(
         product.headline, (left, rng.uniform(0.14, 0.22)), 0.1, palette.ink, from_left=True, max_length=0.6
     )
     return _finish(canvas, [headline, _button(canvas, pick(rng, OFFERS), (left + 0.25, 0.42), 0.07, palette)])
 
 
-def _finish(canvas: Canvas, lines: list[Line]) -> SyntheticPoster:
+def _finish(canvas: Canvas, lines: list[TextSpec]) -> SyntheticPoster:
     clean = canvas.image.copy()
     tracks = [
         TrueTrack(
@@ -107,38 +107,40 @@ def _finish(canvas: Canvas, lines: list[Line]) -> SyntheticPoster:
 
 def _text_beside_product(
     canvas: Canvas, rng: np.random.Generator, product: Product, palette: Palette
-) -> list[Line]:
+) -> list[TextSpec]:
     mirrored = rng.random() < 0.5
     left, middle = (0.47, 0.23) if mirrored else (0.06, 0.76)
     lines = _stage(canvas, rng, product, palette, (middle, 0.78), 0.56)
     top = rng.uniform(0.12, 0.17)
     lines += [
         replace(_headline(rng, product, palette, (left, top)), from_left=True, max_length=0.49),
-        Line(product.tagline, (left, top + 0.105), 0.044, palette.ink, from_left=True),
+        TextSpec(product.tagline, (left, top + 0.105), 0.044, palette.ink, from_left=True),
     ]
     for row, point in enumerate(product.points):
         y = top + 0.24 + 0.085 * row
         canvas.fill(ellipse(left + 0.045, y, 0.009, 0.009), palette.ink)
-        lines.append(Line(point, (left + 0.09, y), 0.042, palette.ink, from_left=True))
+        lines.append(TextSpec(point, (left + 0.09, y), 0.042, palette.ink, from_left=True))
     lines.append(_button(canvas, pick(rng, OFFERS), (left + 0.2, top + 0.55), 0.048, palette))
     return lines + _footer(canvas, rng, palette)
 
 
 def _text_round_product(
     canvas: Canvas, rng: np.random.Generator, product: Product, palette: Palette
-) -> list[Line]:
+) -> list[TextSpec]:
     lines = _stage(canvas, rng, product, palette, (0.5, 0.88), 0.56)
     side = pick(rng, (0.1, 0.9))
     lines += [
         _headline(rng, product, palette, (0.5, 0.115)),
-        Line(product.tagline, (0.5, 0.235), 0.046, palette.ink, spacing=0.12),
-        Line(product.points[0], (side, 0.53), 0.06, palette.ink, serif=True, bold=True, vertical=True),
+        TextSpec(product.tagline, (0.5, 0.235), 0.046, palette.ink, spacing=0.12),
+        TextSpec(product.points[0], (side, 0.53), 0.06, palette.ink, serif=True, bold=True, vertical=True),
     ]
     centre = (0.84 if side < 0.5 else 0.16, rng.uniform(0.45, 0.6))
     return lines + _price_badge(canvas, rng, centre, palette)
 
 
-def _text_on_card(canvas: Canvas, rng: np.random.Generator, product: Product, palette: Palette) -> list[Line]:
+def _text_on_card(
+    canvas: Canvas, rng: np.random.Generator, product: Product, palette: Palette
+) -> list[TextSpec]:
     lines = _stage(canvas, rng, product, palette, (0.56, 0.6), 0.53)
     canvas.panel(rectangle(0.06, 0.69, 0.88, 0.26, 0.025), (252, 250, 246), 0.008)
     canvas.panel(turned(rectangle(-0.2, 0.085, 0.65, 0.08), -40, (0.125, 0.125)), lit(palette.accent))
@@ -146,8 +148,8 @@ def _text_on_card(canvas: Canvas, rng: np.random.Generator, product: Product, pa
     return [
         *lines,
         headline,
-        Line(product.tagline, (0.5, 0.89), 0.044, (70, 66, 64), spacing=0.1),
-        Line(pick(rng, OFFERS), (0.125, 0.125), 0.044, WHITE, bold=True, degrees=-40),
+        TextSpec(product.tagline, (0.5, 0.89), 0.044, (70, 66, 64), spacing=0.1),
+        TextSpec(pick(rng, OFFERS), (0.125, 0.125), 0.044, WHITE, bold=True, degrees=-40),
         *_price_badge(canvas, rng, (0.17, 0.5), palette),
     ]
 
@@ -159,7 +161,7 @@ def _stage(
     palette: Palette,
     foot: tuple[float, float],
     height: float,
-) -> list[Line]:
+) -> list[TextSpec]:
     """The backdrop, and the product on a plinth. Gives the brand on its label."""
     x, y = foot
     canvas.fill(rectangle(0, 0, 1, 1), Gradient((mix(palette.dark, palette.light, 0.3), palette.dark)))
@@ -177,36 +179,36 @@ def _stage(
     canvas.fill(ellipse(x, y, 0.21, 0.04), plinth)
     label, room = paint_product(canvas, product, foot, height, palette.product)
     canvas.mottle(rng, 0.006)
-    return [Line(product.brand, label, 0.044, (52, 44, 40), serif=True, bold=True, max_length=room)]
+    return [TextSpec(product.brand, label, 0.044, (52, 44, 40), serif=True, bold=True, max_length=room)]
 
 
 def _headline(
     rng: np.random.Generator, product: Product, palette: Palette, centre: tuple[float, float]
-) -> Line:
-    line = Line(product.headline, centre, 0.105, palette.ink, serif=bool(rng.random() < 0.4), bold=True)
+) -> TextSpec:
+    line = TextSpec(product.headline, centre, 0.105, palette.ink, serif=bool(rng.random() < 0.4), bold=True)
     shaded = Gradient((palette.ink, mix(palette.ink, palette.accent, 0.4)))
     return pick(rng, [line, replace(line, paint=shaded), replace(line, paint=WHITE, outline=palette.accent)])
 
 
-def _button(canvas: Canvas, text: str, centre: tuple[float, float], em: float, palette: Palette) -> Line:
+def _button(canvas: Canvas, text: str, centre: tuple[float, float], em: float, palette: Palette) -> TextSpec:
     width, height = em * (len(text) + 2), 1.9 * em
     outline = rectangle(centre[0] - width / 2, centre[1] - height / 2, width, height, height / 2)
     canvas.panel(outline, lit(palette.accent))
-    return Line(text, centre, em, WHITE, bold=True)
+    return TextSpec(text, centre, em, WHITE, bold=True)
 
 
 def _price_badge(
     canvas: Canvas, rng: np.random.Generator, centre: tuple[float, float], palette: Palette
-) -> list[Line]:
+) -> list[TextSpec]:
     x, y = centre
     canvas.panel(ellipse(x, y, 0.125, 0.125, pick(rng, (0, 0.09))), lit(palette.accent))
     return [
-        Line(pick(rng, ("到手价", "活动价", "尝鲜价")), (x, y - 0.048), 0.038, WHITE),
-        Line(f"{rng.integers(2, 10)}9元", (x, y + 0.025), 0.072, (255, 236, 130), bold=True),
+        TextSpec(pick(rng, ("到手价", "活动价", "尝鲜价")), (x, y - 0.048), 0.038, WHITE),
+        TextSpec(f"{rng.integers(2, 10)}9元", (x, y + 0.025), 0.072, (255, 236, 130), bold=True),
     ]
 
 
-def _footer(canvas: Canvas, rng: np.random.Generator, palette: Palette) -> list[Line]:
+def _footer(canvas: Canvas, rng: np.random.Generator, palette: Palette) -> list[TextSpec]:
     canvas.fill(rectangle(0, 0.89, 1, 0.11), lit(palette.accent, sideways=True))
     first, second = rng.choice(PROMISES, 2, replace=False).tolist()
-    return [Line(first, (0.25, 0.945), 0.046, WHITE), Line(second, (0.73, 0.945), 0.046, WHITE)]
+    return [TextSpec(first, (0.25, 0.945), 0.046, WHITE), TextSpec(second, (0.73, 0.945), 0.046, WHITE)]

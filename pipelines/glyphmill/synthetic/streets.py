@@ -20,7 +20,7 @@ from glyphmill.synthetic.canvas import (
     rectangle,
     shuffled,
 )
-from glyphmill.synthetic.lettering import Line
+from glyphmill.synthetic.text_lines import TextSpec
 
 SHOP_WIDTH = 0.8
 GROUND = 0.52
@@ -55,7 +55,7 @@ FRAME: Colour = (46, 42, 42)
 GLASS = Gradient(((150, 178, 200), (70, 92, 114), (38, 48, 62)))
 
 
-def paint_street(canvas: Canvas, rng: np.random.Generator, look_alikes: bool) -> list[Line]:
+def paint_street(canvas: Canvas, rng: np.random.Generator, look_alikes: bool) -> list[TextSpec]:
     """Paint all but the text, and give the lines to write. `look_alikes` adds a row of near-equal plates."""
     left, top = canvas.origin
     right, bottom = canvas.origin + np.array(canvas.image.shape[1::-1]) / canvas.unit
@@ -104,7 +104,7 @@ def _building(canvas: Canvas, rng: np.random.Generator, x: float, top: float, wa
 
 def _shop_window(
     canvas: Canvas, rng: np.random.Generator, x: float, notice: str, theme: Colour
-) -> list[Line]:
+) -> list[TextSpec]:
     canvas.fill(rectangle(x - 0.35, 0.1, 0.66, GROUND - 0.1), FRAME)
     interior = Gradient(((70, 52, 36), (206, 166, 110), (96, 72, 52)))
     canvas.fill(rectangle(x - 0.338, 0.11, 0.43, 0.34), interior)
@@ -124,7 +124,7 @@ def _shop_window(
         canvas.fill(rectangle(start, 0.07, 0.057, 0.095, 0.02), Gradient((mix(cloth, BLACK, 0.5), cloth)))
     centre, tilt = (x - 0.13, 0.25), rng.uniform(-2, 2)
     canvas.panel(rectangle(x - 0.245, 0.213, 0.23, 0.074, 0.006), (246, 242, 230), 0.003)
-    return [Line(notice, centre, 0.046, (150, 30, 28), bold=True, degrees=tilt, max_length=0.2)]
+    return [TextSpec(notice, centre, 0.046, (150, 30, 28), bold=True, degrees=tilt, max_length=0.2)]
 
 
 def _name_board(
@@ -134,33 +134,35 @@ def _name_board(
     name: str,
     english: str,
     colours: tuple[Colour, Colour],
-) -> list[Line]:
+) -> list[TextSpec]:
     board, ink = colours
     canvas.panel(rectangle(x - 0.33, -0.112, 0.59, 0.21, 0.006), mix(board, BLACK, 0.45))
     canvas.fill(rectangle(x - 0.322, -0.104, 0.574, 0.194, 0.004), lit(board))
     serif = bool(rng.random() < 0.5)
     return [
-        Line(name, (x - 0.035, -0.036), rng.uniform(0.08, 0.098), ink, serif, bold=True, spacing=0.16),
-        Line(english, (x - 0.035, 0.054), 0.042, ink, serif, bold=serif, spacing=0.06),
+        TextSpec(name, (x - 0.035, -0.036), rng.uniform(0.08, 0.098), ink, serif, bold=True, spacing=0.16),
+        TextSpec(english, (x - 0.035, 0.054), 0.042, ink, serif, bold=serif, spacing=0.06),
     ]
 
 
 def _hanging_sign(
     canvas: Canvas, rng: np.random.Generator, x: float, text: str, colours: tuple[Colour, Colour]
-) -> list[Line]:
+) -> list[TextSpec]:
     board, ink = colours
     y = rng.uniform(-0.14, -0.04)
     canvas.panel(rectangle(x - 0.05, y - 0.165, 0.1, 0.33, 0.012), FRAME, 0.01)
     canvas.fill(rectangle(x - 0.045, y - 0.16, 0.09, 0.32, 0.009), lit(board))
-    return [Line(text, (x, y), 0.062, ink, bool(rng.random() < 0.5), bold=True, vertical=True, spacing=0.12)]
+    return [
+        TextSpec(text, (x, y), 0.062, ink, bool(rng.random() < 0.5), bold=True, vertical=True, spacing=0.12)
+    ]
 
 
-def _numbered_plates(canvas: Canvas, rng: np.random.Generator) -> list[Line]:
+def _numbered_plates(canvas: Canvas, rng: np.random.Generator) -> list[TextSpec]:
     first = int(rng.integers(1, 7))
     lines = []
     for number, x in enumerate((-0.24, -0.04, 0.16)):
         canvas.panel(rectangle(x - 0.09, -0.2, 0.18, 0.068, 0.006), (26, 70, 150), 0.003)
-        lines.append(Line(f"{first + number}号窗口", (x, -0.166), 0.04, WHITE))
+        lines.append(TextSpec(f"{first + number}号窗口", (x, -0.166), 0.04, WHITE))
     return lines
 
 

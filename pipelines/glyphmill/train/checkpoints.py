@@ -15,7 +15,7 @@ from safetensors import safe_open
 
 from glyphmill.config.loading import from_dotted
 from glyphmill.errors import UsageError
-from glyphmill.media.storage import checksum
+from glyphmill.storage.folder import checksum
 from glyphmill.train.parallel import placed_like
 from glyphmill.train.records import FORMAT_VERSION, CheckpointRecord
 from glyphmill.train.settings import TrainingSettings

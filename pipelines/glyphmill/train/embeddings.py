@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from glyphmill.errors import RetryableError
-from glyphmill.media.storage import Folder
+from glyphmill.storage.folder import Folder
 from glyphmill.train.logs import Log
 from glyphmill.train.ranks import Ranks
 

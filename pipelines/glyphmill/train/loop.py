@@ -14,15 +14,15 @@ from rich.console import Console
 
 from glyphmill.dataset.reader import open_dataset
 from glyphmill.errors import GlyphmillError, RetryableError
-from glyphmill.media.cache import models_folder
-from glyphmill.media.secrets import describe
+from glyphmill.storage.cache import models_folder
+from glyphmill.storage.secrets import describe
 from glyphmill.train import resuming
 from glyphmill.train.checkpoints import checkpoint_folders, open_checkpoint
 from glyphmill.train.logs import Log
 from glyphmill.train.memory import explaining_memory, require_gpu
+from glyphmill.train.micro_batches import MicroBatchResult, backward_passes, means, validate
 from glyphmill.train.optimizers import Optimizers
 from glyphmill.train.parallel import distribute
-from glyphmill.train.passes import Pass, backward_passes, means, validate
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.saving import save_checkpoint
 from glyphmill.train.seeds import seed_of, seeded
@@ -158,7 +158,7 @@ def _take_step(task: Task, optimizers: Optimizers, outcome: Outcome) -> None:
     task.log.status = f"loss {outcome.losses[step]['loss']:.4g}"
 
 
-def _require_finite(passes: list[Pass], norm: float, outcome: Outcome) -> None:
+def _require_finite(passes: list[MicroBatchResult], norm: float, outcome: Outcome) -> None:
     """All ranks see the same passes and norm, so all stop together."""
     faulty = [each for each in passes if not math.isfinite(each.values["loss"])]
     if not faulty and math.isfinite(norm):

@@ -13,8 +13,8 @@ from pydantic import JsonValue
 
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.evaluate.store import MANIFEST, Benchmark
-from glyphmill.media.storage import PRIVATE, Folder, locate
 from glyphmill.records.benchmark import BaseCase
+from glyphmill.storage.folder import PRIVATE, Folder, locate
 from glyphmill.train.logs import Log
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.seeds import seed_of

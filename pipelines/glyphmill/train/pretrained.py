@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from glyphmill.errors import RetryableError, UsageError
-from glyphmill.media.secrets import describe
+from glyphmill.storage.secrets import describe
 
 
 def local_copy(model: str, models: str | None) -> Path | None:

@@ -11,7 +11,7 @@ from accelerate.state import AcceleratorState
 from accelerate.utils import gather_object, parse_flag_from_env
 
 from glyphmill.errors import GlyphmillError, RetryableError, UsageError
-from glyphmill.media.secrets import describe
+from glyphmill.storage.secrets import describe
 
 Result = TypeVar("Result")
 # Ranks wait for each other while one downloads a model, fills a cache or writes a checkpoint.

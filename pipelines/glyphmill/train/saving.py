@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import save_file
 
 from glyphmill.errors import GlyphmillError, RetryableError
-from glyphmill.media.storage import UNFINISHED, checksum
+from glyphmill.storage.folder import UNFINISHED, checksum
 from glyphmill.train.checkpoints import CHECKPOINTS, RECORD, checkpoint_folders, open_checkpoint
 from glyphmill.train.optimizers import Optimizers
 from glyphmill.train.parallel import whole

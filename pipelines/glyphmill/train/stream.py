@@ -21,10 +21,10 @@ import webdataset
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
 from glyphmill.errors import GlyphmillError, Rejected, UsageError
-from glyphmill.media.storage import Folder
-from glyphmill.records.samples import Split, Subset
+from glyphmill.records.samples import Split, SubsetName
 from glyphmill.records.subsets import SAMPLE_TYPES, SampleLabels
-from glyphmill.train.order import Order
+from glyphmill.storage.folder import Folder
+from glyphmill.train.sampler import BucketSampler
 from glyphmill.train.seeds import seed_of
 
 COLUMNS = ["key", "subset", "shard", "offset", "size", "width", "height"]
@@ -33,7 +33,7 @@ STAND_INS = 100
 
 
 @dataclass(frozen=True)
-class Draw:
+class DrawnSample:
     sample: Sample
     variant: int
     """Which of the sample's `variants` this is, as for its two prompts."""
@@ -53,8 +53,8 @@ class Batch:
 class Stream:
     """An endless, numbered sequence of batches from one split.
 
-    `prepare` turns a `Draw` into an example. If it raises `Rejected`, another sample of the bucket stands in,
-    so that no rank runs short. `collate` joins examples. Both run in workers, so they must pickle.
+    `prepare` turns a `DrawnSample` into an example. If it raises `Rejected`, another sample of the bucket
+    stands in, so no rank runs short. `collate` joins examples. Both run in workers, so they must pickle.
     `subsets` may give weights: how often an epoch draws each of a subset's samples. `bucket` maps a width and
     height to a value that a batch's samples share. With `keys`, only those samples are drawn.
     """
@@ -62,9 +62,9 @@ class Stream:
     def __init__(
         self,
         dataset: Dataset,
-        subsets: Sequence[Subset] | Mapping[Subset, float],
+        subsets: Sequence[SubsetName] | Mapping[SubsetName, float],
         split: Split,
-        prepare: Callable[[Draw], Any],
+        prepare: Callable[[DrawnSample], Any],
         *,
         collate: Callable[[list[Any]], Any] = torch.utils.data.default_collate,
         batch_size: int = 1,
@@ -84,7 +84,7 @@ class Stream:
         index = index if keys is None else index.filter(pc.field("key").isin(_strings(keys)))
         self.rows = index.select(COLUMNS).sort_by("key").combine_chunks()
         self._checksums = {shard.path: shard.sha256 for shard in dataset.manifest.shards}
-        self._order = Order(self._pools(bucket), batch_size, seed)
+        self._order = BucketSampler(self._pools(bucket), batch_size, seed)
 
     def __len__(self) -> int:
         """The batches in one epoch."""
@@ -139,7 +139,7 @@ class Stream:
                 row, variant = divmod(candidate, self.variants)
                 sample = self.sample(row)
                 try:
-                    examples.append(self.prepare(Draw(sample, variant, random)))
+                    examples.append(self.prepare(DrawnSample(sample, variant, random)))
                 except Rejected as rejection:
                     skipped.append(rejection.reason)
                     last = f"{sample.key}: {rejection}"
@@ -181,12 +181,12 @@ class Stream:
 
     def _pools(self, bucket: Callable[[int, int], Hashable] | None) -> list[list[tuple[Any, int]]]:
         bucket_of = cache(bucket or (lambda width, height: None))
-        rows: dict[Hashable, dict[Subset, list[int]]] = defaultdict(lambda: defaultdict(list))
+        rows: dict[Hashable, dict[SubsetName, list[int]]] = defaultdict(lambda: defaultdict(list))
         columns = (self.rows[name].to_pylist() for name in ("subset", "width", "height"))
         for row, (subset, width, height) in enumerate(zip(*columns, strict=True)):
             rows[bucket_of(width, height)][subset].append(row)
 
-        def group(subset: Subset, members: list[int]) -> tuple[Any, int]:
+        def group(subset: SubsetName, members: list[int]) -> tuple[Any, int]:
             items = np.add.outer(np.array(members) * self.variants, np.arange(self.variants)).ravel()
             return items, max(1, round(len(items) * self.weights[subset]))
 

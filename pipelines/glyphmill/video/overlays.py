@@ -3,10 +3,10 @@
 import numpy as np
 
 from glyphmill.geometry import quad_size, transform
-from glyphmill.video.camera import Matrix
-from glyphmill.video.lines import Line
-from glyphmill.video.matches import View
-from glyphmill.video.steadying import Quads
+from glyphmill.video.camera_motion import Matrix
+from glyphmill.video.smoothing import Quads
+from glyphmill.video.track import Track
+from glyphmill.video.visibility import Visibility
 
 MAX_TILT = 0.05  # radians; overlays are level, but a short line's quad is not exactly so
 RIGID = 1.0  # pixels that an overlay may seem to stray from rest, or from a steady scroll
@@ -16,7 +16,7 @@ CAPTION_ZONE = 0.72  # of the picture's height, below which centred text is take
 
 
 def is_overlay(
-    line: Line, numbers: list[int], quads: Quads, camera: dict[int, Matrix], size: tuple[int, int]
+    line: Track, numbers: list[int], quads: Quads, camera: dict[int, Matrix], size: tuple[int, int]
 ) -> bool:
     """`numbers` are the frames on which it is whole, and `quads` its places on them."""
     centres = quads.mean(1)
@@ -26,7 +26,7 @@ def is_overlay(
     if at_rest and line.survives_cut:
         return True
     if sum(
-        line.view(number) is View.COVERED for number in range(numbers[0], numbers[-1])
+        line.view(number) is Visibility.COVERED for number in range(numbers[0], numbers[-1])
     ) > MAX_COVERED * len(numbers):
         return False  # nothing passes in front of an overlay
     along = (quads[:, 1] - quads[:, 0]).mean(0)
@@ -64,5 +64,5 @@ def _slides_over_scene(centres: np.ndarray, numbers: list[int], camera: dict[int
     return bool(max(slips, default=0) > SCENE_MOTION / 2)
 
 
-def _comes_or_goes_at_once(line: Line, numbers: list[int], camera: dict[int, Matrix]) -> bool:
+def _comes_or_goes_at_once(line: Track, numbers: list[int], camera: dict[int, Matrix]) -> bool:
     return any(n in camera and n not in line.sightings for n in (numbers[0] - 1, numbers[-1] + 1))

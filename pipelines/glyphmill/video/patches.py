@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphmill.geometry import Image
-from glyphmill.video.camera import Matrix
+from glyphmill.video.camera_motion import Matrix
 
 Patch = NDArray[np.float32]  # two cells high
 

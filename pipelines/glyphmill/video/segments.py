@@ -10,6 +10,7 @@ from glyphmill.config.tracking import TrackingSettings
 from glyphmill.geometry import as_quad, flatten, iou, transform
 from glyphmill.records.clips import ClipInfo
 from glyphmill.records.trajectories import Annotation, Trajectory
+from glyphmill.text import unspaced
 
 Segment = tuple[int, int]  # the first frame, and the one after the last
 Places = dict[int, list[float]]  # a stored quad for each frame
@@ -131,5 +132,5 @@ def _overlap(ours: Places, theirs: Places) -> float:
 
 
 def _reads_alike(first: _Chain, second: _Chain) -> bool:
-    ours, theirs = (("".join(each.label.text.split()), each.label.vertical) for each in (first, second))
+    ours, theirs = ((unspaced(each.label.text), each.label.vertical) for each in (first, second))
     return ours == theirs

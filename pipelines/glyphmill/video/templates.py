@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphmill.geometry import Image, Quad, box_quad, is_within, quad_size, transform
-from glyphmill.video.camera import Matrix
-from glyphmill.video.matches import FOUND, Cells, Match, View, judge
+from glyphmill.video.camera_motion import Matrix
 from glyphmill.video.patches import EXPECTED, Patch, motion_basis, sample, split
-from glyphmill.video.stencils import Stencil
+from glyphmill.video.stroke_masks import StrokeMask
+from glyphmill.video.visibility import FOUND, Cells, TemplateMatch, Visibility, classify_visibility
 
 INK_HEIGHTS = (12, 24)  # in a patch; taller is more exact and slower
 INK_PIXELS = 5000  # makes a long line's patch lower
@@ -30,7 +30,7 @@ OUTLIER, HOPELESS_LEVEL = 0.15, 0.6  # a cell is left out of a step; alignment i
 
 class Template:
     def __init__(self, luma: Image, quad: Quad, ink: Quad) -> None:
-        self.stencil = Stencil(luma, quad, ink)
+        self.stencil = StrokeMask(luma, quad, ink)
         length, self.ink_height = quad_size(ink)
         aspect = length / self.ink_height
         height = float(np.clip(min(self.ink_height, (INK_PIXELS / aspect) ** 0.5), *INK_HEIGHTS))
@@ -63,9 +63,9 @@ class Template:
         """The ink's tight quad, when the line's is `quad`."""
         return transform(self._ink, cv2.getPerspectiveTransform(self._corners, quad))
 
-    def own_match(self, quad: Quad) -> Match:
+    def own_match(self, quad: Quad) -> TemplateMatch:
         """The match on the picture that the template was taken from."""
-        return Match(quad, View.WHOLE, 0, 0, 1, self._inked, self._contrast)
+        return TemplateMatch(quad, Visibility.WHOLE, 0, 0, 1, self._inked, self._contrast)
 
     def is_coarse_for(self, quad: Quad) -> bool:
         """Whether the text has grown so much that a new template would hold more of its detail."""
@@ -73,14 +73,14 @@ class Template:
 
     def align(
         self, luma: Image, forecast: Quad, trusted: Cells | None = None, iterations: int = ITERATIONS
-    ) -> Match:
+    ) -> TemplateMatch:
         """The line near `forecast`. The first step relies on the cells that are `trusted`."""
         pose, total = self._pose(forecast), np.zeros(8)
         usable = self._inked
         if near_edge := not is_within(forecast, luma, margin=self.ink_height / 4):
             centres, margin = transform(self._centres, pose), 2 + self.ink_height / 6
             usable = usable & ((centres >= margin) & (centres <= np.array(luma.shape[::-1]) - margin)).all(1)
-        absent = Match(forecast, None, 1, 1, 0, usable, 0)
+        absent = TemplateMatch(forecast, None, 1, 1, 0, usable, 0)
         if np.count_nonzero(usable) < 2:
             return absent
         cells = usable if trusted is None or len(trusted) != len(usable) else usable & trusted
@@ -106,8 +106,8 @@ class Template:
             return absent
         cut_off = near_edge and not is_within(transform(self._ink, pose) + 0.5, luma)
         found, inked = usable & (mismatch < max(FOUND, 1.5 * level)), self._inked_count
-        view = judge(ranked, level, gain, cut_off, inked)
-        return Match(
+        view = classify_visibility(ranked, level, gain, cut_off, inked)
+        return TemplateMatch(
             quad, view, level, ranked[-1], np.count_nonzero(found) / inked, found, gain * self._contrast
         )
 
@@ -125,12 +125,12 @@ class Template:
         hessian = prior + chosen.dot(self._hessians).reshape(8, 8)
         return cv2.solve(hessian, slope[:, None], None, cv2.DECOMP_CHOLESKY)[1][:, 0], gain
 
-    def hold(self, luma: Image) -> Match | None:
+    def hold(self, luma: Image) -> TemplateMatch | None:
         """The line exactly where the template was taken, if its strokes are still there."""
         if not self.stencil.fits(luma):
             return None
         match = self.align(luma, self.stencil.quad, iterations=1)
-        view = View.WHOLE if match.view is View.WHOLE else View.DOUBTFUL
+        view = Visibility.WHOLE if match.view is Visibility.WHOLE else Visibility.DOUBTFUL
         return replace(match, quad=self.stencil.quad, view=view, share=1, stencilled=True)
 
     def search(self, luma: Image, forecast: Quad, reach: float) -> Quad:

@@ -10,13 +10,13 @@ from glyphmill.media.clips import Clip
 from glyphmill.ocr import Ocr
 from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Annotation, Trajectory
-from glyphmill.video.lines import MIN_FRAMES, PATIENCE, Line
-from glyphmill.video.matches import View
+from glyphmill.video.frames import read_tracker_frames, working_size
 from glyphmill.video.overlays import is_overlay
-from glyphmill.video.pictures import read_pictures, working_size
-from glyphmill.video.rivals import settle_rivals
-from glyphmill.video.shots import Shot
-from glyphmill.video.steadying import steady
+from glyphmill.video.shot_tracker import ShotTracker
+from glyphmill.video.smoothing import smooth_quads
+from glyphmill.video.suppression import suppress_overlaps
+from glyphmill.video.track import MIN_FRAMES, PATIENCE, Track
+from glyphmill.video.visibility import Visibility
 
 # The confidence asked of one character, and of two or three, since railings and windows read as such too.
 LONE_CHARACTER, LONE_LETTER, SHORT_TEXT = 0.9, 0.98, 0.6
@@ -39,10 +39,10 @@ def track_text(
     Raises Rejected if a frame has more than `max_lines` lines, or cannot be decoded.
     """
     found = Annotation(trajectories=[])
-    shot: Shot | None = None
-    for picture in read_pictures(clip, start, stop):
+    shot: ShotTracker | None = None
+    for picture in read_tracker_frames(clip, start, stop):
         if shot is None or picture.starts_shot:
-            previous, shot = shot, Shot(picture, ocr, settings, max_lines)
+            previous, shot = shot, ShotTracker(picture, ocr, settings, max_lines)
             if previous:
                 previous.close()
                 shot.inherit(previous, picture)
@@ -55,12 +55,12 @@ def track_text(
     return found
 
 
-def _record(shot: Shot, clip: Clip, settings: TrackingSettings, found: Annotation) -> None:
+def _record(shot: ShotTracker, clip: Clip, settings: TrackingSettings, found: Annotation) -> None:
     """Add each line of a finished shot to `found`, as a trajectory or as a drop."""
     places = [_place(line, clip) for line in shot.lines]  # a rival may take all of a line's frames
     for line in shot.lines:
         line.flaw = line.flaw or _text_flaw(line, settings.min_confidence)
-    settle_rivals(shot.lines)
+    suppress_overlaps(shot.lines)
     for line, (span, frame, quad) in zip(shot.lines, places, strict=True):
         whole = line.whole_frames()
         reason = line.flaw or _text_flaw(line, settings.min_confidence)  # a merged twin brings votes
@@ -70,14 +70,14 @@ def _record(shot: Shot, clip: Clip, settings: TrackingSettings, found: Annotatio
         if not reason and len(whole) < fewest:
             reason = "too_brief"
         if reason:
-            detail = f"{line.ballot.text!r} on {span}, confidence {line.ballot.confidence:.2f}"
-            drop = Drop(reason=reason, detail=detail, text=line.ballot.text, frame=frame, quad=quad)
+            detail = f"{line.text_vote.text!r} on {span}, confidence {line.text_vote.confidence:.2f}"
+            drop = Drop(reason=reason, detail=detail, text=line.text_vote.text, frame=frame, quad=quad)
             found.drops.append(drop.model_copy(update=_measure(line, reason, fewest, settings)))
         else:
             found.trajectories.append(_trajectory(line, whole, shot, clip, len(found.trajectories)))
 
 
-def _place(line: Line, clip: Clip) -> tuple[str, int, list[float]]:
+def _place(line: Track, clip: Clip) -> tuple[str, int, list[float]]:
     """The line's frames in words, one that shows it, and its quad there."""
     shown = line.whole_frames() or sorted(line.sightings)
     frame = shown[len(shown) // 2]
@@ -85,19 +85,19 @@ def _place(line: Line, clip: Clip) -> tuple[str, int, list[float]]:
     return span, frame, _stored(line.outline(line.sightings[frame].quad)[None], line, clip)[0]
 
 
-def _measure(line: Line, reason: str, fewest_frames: int, settings: TrackingSettings) -> dict[str, object]:
+def _measure(line: Track, reason: str, fewest_frames: int, settings: TrackingSettings) -> dict[str, object]:
     """The fields of a Drop that say by how much the line failed."""
     if reason == "too_brief":
         return {"value": len(line.whole_frames()), "limit": fewest_frames}
     if reason != "unsure_text":
         return {}
-    limit = _confidence_asked(line.ballot.text, settings.min_confidence)
+    limit = _confidence_asked(line.text_vote.text, settings.min_confidence)
     setting = "tracking.min_confidence" if limit == settings.min_confidence else None
-    return {"value": line.ballot.confidence, "limit": limit, "setting": setting}
+    return {"value": line.text_vote.confidence, "limit": limit, "setting": setting}
 
 
-def _text_flaw(line: Line, min_confidence: float) -> str | None:
-    text, confidence = line.ballot.text, line.ballot.confidence
+def _text_flaw(line: Track, min_confidence: float) -> str | None:
+    text, confidence = line.text_vote.text, line.text_vote.confidence
     if not any(character.isalnum() for character in text):
         return "not_text"
     return "unsure_text" if confidence < _confidence_asked(text, min_confidence) else None
@@ -109,15 +109,15 @@ def _confidence_asked(text: str, min_confidence: float) -> float:
     return max(min_confidence, SHORT_TEXT) if len(text) <= 3 else min_confidence
 
 
-def _confidence(line: Line, whole: list[int], size: tuple[int, int]) -> float:
+def _confidence(line: Track, whole: list[int], size: tuple[int, int]) -> float:
     """The vote's, lowered for the doubts that reading cannot see."""
-    confidence = line.ballot.confidence
-    if len(line.ballot.text) == 1 and quad_size(line.ink(whole[0]))[1] < EMBLEM_HEIGHT:
+    confidence = line.text_vote.confidence
+    if len(line.text_vote.text) == 1 and quad_size(line.ink(whole[0]))[1] < EMBLEM_HEIGHT:
         confidence *= UNSEEN_DOUBT
     return confidence * UNSEEN_DOUBT if _stays_at_edge(line, whole, size) else confidence
 
 
-def _stays_at_edge(line: Line, whole: list[int], size: tuple[int, int]) -> bool:
+def _stays_at_edge(line: Track, whole: list[int], size: tuple[int, int]) -> bool:
     """Whether one end was never far enough from the picture's edge to show that no further word follows."""
     inks = [line.ink(number) for number in whole[:: max(len(whole) // 16, 1)] + whole[-1:]]
     reaches = np.array([grow(ink, WORD_GAP * quad_size(ink)[1], 0) for ink in inks])
@@ -125,35 +125,35 @@ def _stays_at_edge(line: Line, whole: list[int], size: tuple[int, int]) -> bool:
     return bool(((ends < 0) | (ends > size)).any(2).all(0).any())
 
 
-def _is_end_of_unseen_line(line: Line, whole: list[int], size: tuple[int, int]) -> bool:
+def _is_end_of_unseen_line(line: Track, whole: list[int], size: tuple[int, int]) -> bool:
     """Whether a lone character dips out of the picture, and never comes in far enough to show a neighbour."""
-    if len(line.ballot.text) > 1 or not whole or View.CUT_OFF not in map(line.view, line.sightings):
+    if len(line.text_vote.text) > 1 or not whole or Visibility.CUT_OFF not in map(line.view, line.sightings):
         return False
     inks = np.array([line.ink(number) for number in whole])
     room = np.concatenate([inks.min(1), size - inks.max(1)], 1).max(0)
     return bool(room.min() < NEIGHBOUR_ROOM * max(quad_size(inks[0])))
 
 
-def _hidden_places(line: Line, places: dict[int, Quad]) -> dict[int, Quad]:
+def _hidden_places(line: Track, places: dict[int, Quad]) -> dict[int, Quad]:
     """Its place in short gaps of an occlusion, where a sliver too thin to match may still show."""
     hidden = {}
     for early, late in pairwise(sorted(places)):
-        if late - early <= PATIENCE and View.COVERED in (line.view(early), line.view(late)):
+        if late - early <= PATIENCE and Visibility.COVERED in (line.view(early), line.view(late)):
             for number in range(early + 1, late):
                 share = (number - early) / (late - early)
                 hidden[number] = as_quad((1 - share) * places[early] + share * places[late])
     return hidden
 
 
-def _trajectory(line: Line, whole: list[int], shot: Shot, clip: Clip, track_id: int) -> Trajectory:
+def _trajectory(line: Track, whole: list[int], shot: ShotTracker, clip: Clip, track_id: int) -> Trajectory:
     size = working_size(clip.info)
     places = {number: line.outline(match.quad) for number, match in line.sightings.items()}
     places |= _hidden_places(line, places)
     partial = sorted(places.keys() - set(whole))
-    quads = steady(whole, np.array([places[number] for number in whole], float))
+    quads = smooth_quads(whole, np.array([places[number] for number in whole], float))
     return Trajectory(
         track_id=track_id,
-        text=line.ballot.text,
+        text=line.text_vote.text,
         confidence=round(_confidence(line, whole, size), 4),
         vertical=line.vertical,
         overlay=is_overlay(line, whole, quads, shot.camera, size),
@@ -164,7 +164,7 @@ def _trajectory(line: Line, whole: list[int], shot: Shot, clip: Clip, track_id: 
     )
 
 
-def _stored(quads: np.ndarray, line: Line, clip: Clip) -> list[list[float]]:
+def _stored(quads: np.ndarray, line: Track, clip: Clip) -> list[list[float]]:
     """In the clip's pixels, from the text's own top left."""
     to_clip = np.array([clip.info.width, clip.info.height]) / working_size(clip.info)
     return flatten_all(np.roll(quads.reshape(-1, 4, 2), int(line.vertical), 1) * to_clip)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from rapidfuzz import fuzz, process
 
 from glyphmill.media.clips import Clip
+from glyphmill.text import unspaced
 from glyphmill.vlm.client import VlmClient
 
 MAX_TOKENS = 300
@@ -92,5 +93,5 @@ def _split(text: str) -> tuple[list[str], list[str]]:
     """Runs of unspaced script, and words and numbers, whatever their case, width and accents."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     plain = unicodedata.normalize("NFC", bare).casefold()
-    runs = re.findall(f"[{UNSPACED}]+", "".join(plain.split()))
+    runs = re.findall(f"[{UNSPACED}]+", unspaced(plain))
     return runs, re.findall(rf"\d+|[^\W\d_{UNSPACED}]+", plain)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, ConfigDict
 
 from glyphmill.geometry import Image
-from glyphmill.records.insertion import Colour, Direction, Effect, FontStyle, Panel, Position, Weight
+from glyphmill.records.insertion import Colour, Direction, EffectName, FontStyle, PanelShape, Position, Weight
 from glyphmill.vlm.client import VlmClient
 
 Flaw = Literal["none", "leftover_text", "ghost", "smear", "damaged_content", "added_content"]
@@ -27,11 +27,11 @@ class SeenSpan(_Answer):
     text: str
     position: Position
     colour: Colour
-    effect: Effect
+    effect: EffectName
     font_style: FontStyle
     weight: Weight
     direction: Direction
-    panel: Panel
+    panel: PanelShape
 
 
 class RemovalVerdict(_Answer):

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from glyphmill.config.servers import ServerSettings
 from glyphmill.errors import RetryableError, UsageError
-from glyphmill.media.cache import Cache
+from glyphmill.storage.cache import Cache
 from glyphmill.vlm.outage import Outage
 
 if TYPE_CHECKING:

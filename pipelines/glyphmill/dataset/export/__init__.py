@@ -11,13 +11,13 @@ from pathlib import PurePosixPath
 from glyphmill.dataset.export.bovtext import bovtext_json
 from glyphmill.dataset.export.cvat import cvat_xml
 from glyphmill.dataset.export.icdar import icdar_xml
-from glyphmill.dataset.export.sightings import AnnotatedSource
+from glyphmill.dataset.export.text_instances import AnnotatedSource
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.tables import read_part
 from glyphmill.errors import UsageError, check_choice
-from glyphmill.media.storage import PRIVATE, Folder
 from glyphmill.records.samples import SPLITS, Split
 from glyphmill.records.tables import AnnotationRow
+from glyphmill.storage.folder import PRIVATE, Folder
 
 FORMATS: dict[str, tuple[str, Callable[[AnnotatedSource], Iterator[str]]]] = {
     "cvat": ("xml", cvat_xml),

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from glyphmill.dataset.export.sightings import UNREADABLE, AnnotatedSource, language_name, transcription
+from glyphmill.dataset.export.text_instances import UNREADABLE, AnnotatedSource, language_name, transcription
 
 
 def bovtext_json(source: AnnotatedSource) -> Iterator[str]:

@@ -4,7 +4,12 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement
 
 from glyphmill.dataset.export.markup import DECLARATION, add, serialize
-from glyphmill.dataset.export.sightings import AnnotatedSource, Sighting, sightings, transcription
+from glyphmill.dataset.export.text_instances import (
+    AnnotatedSource,
+    TextInstance,
+    text_instances,
+    transcription,
+)
 from glyphmill.records.tables import AnnotationRow
 
 LABEL = "text"
@@ -49,7 +54,7 @@ def _meta(source: AnnotatedSource) -> Element:
 
 def _track(line: AnnotationRow, frame_count: int) -> Element:
     track = Element("track", id=str(line.track_id), label=LABEL, source="auto")
-    seen = sightings(line)
+    seen = text_instances(line)
     frames = {each.frame for each in seen}
     for each in seen:
         _polygon(track, each, outside=False)
@@ -59,7 +64,7 @@ def _track(line: AnnotationRow, frame_count: int) -> Element:
     return track
 
 
-def _polygon(track: Element, seen: Sighting, outside: bool) -> None:
+def _polygon(track: Element, seen: TextInstance, outside: bool) -> None:
     points = ";".join(f"{x:.2f},{y:.2f}" for x, y in zip(seen.quad[::2], seen.quad[1::2], strict=True))
     flags = {"outside": str(int(outside)), "occluded": str(int(not seen.is_whole)), "keyframe": "1"}
     polygon = SubElement(

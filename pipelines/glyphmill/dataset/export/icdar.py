@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement
 
 from glyphmill.dataset.export.markup import DECLARATION, serialize
-from glyphmill.dataset.export.sightings import AnnotatedSource, language_name
+from glyphmill.dataset.export.text_instances import AnnotatedSource, language_name
 
 DONT_CARE = "##DONT#CARE##"
 

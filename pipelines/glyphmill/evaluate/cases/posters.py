@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from glyphmill.dataset.samples import Sample
-from glyphmill.evaluate.cases.choosing import Kind
+from glyphmill.evaluate.cases.selection import CaseKind
 from glyphmill.evaluate.texts import language_of, line_tags
 from glyphmill.geometry import Box
 from glyphmill.media.images import encode_png
-from glyphmill.records.benchmark import Case, InsertionCase, ReplacementCase, Task
+from glyphmill.records.benchmark import BenchmarkTask, Case, InsertionCase, ReplacementCase
 from glyphmill.records.subsets import InsertionSample, ReplacementSample
 
 # The bounds of TextRefine's hard samples.
@@ -25,12 +25,12 @@ def poster_text(labels: InsertionSample | ReplacementSample) -> tuple[str, bool]
     return "".join(span.text for span in labels.spans), vertical
 
 
-def poster_kind(labels: InsertionSample | ReplacementSample) -> Kind:
+def poster_kind(labels: InsertionSample | ReplacementSample) -> CaseKind:
     text, vertical = poster_text(labels)
-    return Kind(language_of(text) == "Chinese", vertical)
+    return CaseKind(language_of(text) == "Chinese", vertical)
 
 
-def poster_case(sample: Sample, task: Task) -> tuple[Case, dict[str, bytes]]:
+def poster_case(sample: Sample, task: BenchmarkTask) -> tuple[Case, dict[str, bytes]]:
     """The case, and its files by path."""
     labels = sample.labels
     assert isinstance(labels, InsertionSample | ReplacementSample)

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from glyphmill.geometry import Image, Quad, as_quad, box_quad, grow, iou, is_within, quad_size, rectify
 from glyphmill.media.clips import Clip
-from glyphmill.video.courses import Course
-from glyphmill.video.following import follow
-from glyphmill.video.lines import Line
-from glyphmill.video.pictures import Picture, read_pictures, working_size
-from glyphmill.video.steadying import steady
+from glyphmill.video.frames import TrackerFrame, read_tracker_frames, working_size
+from glyphmill.video.motion_model import MotionModel
+from glyphmill.video.propagation import follow
+from glyphmill.video.smoothing import smooth_quads
 from glyphmill.video.templates import Template
+from glyphmill.video.track import Track
 
 Slopes = NDArray[np.float32]
 
@@ -41,7 +41,7 @@ PLACES_TRIED = 4  # of each thickness
 
 def find_surface(clip: Clip, aspect: float) -> NDArray[np.float32] | None:
     """(frames, 4, 2) quads for text that is `aspect` times as wide as high, if there is a place for it."""
-    pictures = list(read_pictures(clip, 0, None))
+    pictures = list(read_tracker_frames(clip, 0, None))
     if any(picture.starts_shot for picture in pictures) or pictures[0].frame is None:
         return None
     size = np.array(working_size(clip.info))
@@ -121,22 +121,22 @@ def _aligned(quad: Quad, across: Slopes, down: Slopes) -> Quad:
     return as_quad(centre + (quad - centre) @ np.array([[1, leans[0]], [leans[1], 1]]))
 
 
-def _track(quad: Quad, pictures: list[Picture]) -> NDArray[np.float32] | None:
+def _track(quad: Quad, pictures: list[TrackerFrame]) -> NDArray[np.float32] | None:
     width, height = quad_size(quad)
     turn = int(height > width)  # the tracker wants the longer edge first
     lying, reach = np.roll(quad, -turn, axis=0), RING * min(width, height)
     template = Template(pictures[0].luma, lying, grow(lying, reach, reach))
-    line = Line(template, Course(lying), bool(turn), templates=[template])
+    line = Track(template, MotionModel(lying), bool(turn), templates=[template])
     for picture in pictures:
         follow(line, picture, [])
         if not line.is_whole(picture.number):
             return None
     numbers = line.whole_frames()
-    quads = steady(numbers, np.array([line.sightings[number].quad for number in numbers], float))
+    quads = smooth_quads(numbers, np.array([line.sightings[number].quad for number in numbers], float))
     return np.roll(quads, turn, axis=1).astype(np.float32)
 
 
-def _stays_blank(quads: NDArray[np.float32], pictures: list[Picture]) -> bool:
+def _stays_blank(quads: NDArray[np.float32], pictures: list[TrackerFrame]) -> bool:
     """Light may change evenly, but nothing may enter the patch, and the patch may not slide onto an edge."""
     size = np.array(quad_size(quads[0]))
     width, height = np.round(size * 12 / size.min()).astype(int).tolist()

@@ -8,10 +8,11 @@ from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from glyphmill.evaluate.cases.choosing import seeded
-from glyphmill.evaluate.texts import language_of, plain, similarity, unknown_characters
+from glyphmill.evaluate.cases.selection import seeded
+from glyphmill.evaluate.texts import language_of, similarity, unknown_characters
 from glyphmill.glyphs.reference import reference_face
 from glyphmill.ocr import Ocr
+from glyphmill.text import caseless
 from glyphmill.vlm.client import VlmClient
 
 LENGTH_SLACK = 0.2  # more gives more targets to choose from, and glyphs that are stretched further
@@ -64,7 +65,7 @@ class TargetWriter:
             if (
                 language_of(text) == language
                 and abs(length_of(text) - length) <= max(LENGTH_SLACK * length, 1)
-                and similarity(plain(text), plain(old or "")) <= MAX_SIMILARITY
+                and similarity(caseless(text), caseless(old or "")) <= MAX_SIMILARITY
                 and reference_face().draws(text)
                 and not unknown_characters([text], self._ocr)
             ):

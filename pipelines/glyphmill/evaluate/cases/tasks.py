@@ -6,19 +6,19 @@ from itertools import count
 
 from glyphmill.config.benchmark import BenchmarkSettings
 from glyphmill.dataset.reader import Dataset
-from glyphmill.dataset.reviews.awaiting import sources_awaiting
-from glyphmill.evaluate.cases.choosing import Candidate, Kind, choose, in_turns, interleaved, quotas
+from glyphmill.dataset.verdicts.pending import pending_sources
 from glyphmill.evaluate.cases.posters import poster_case, poster_kind
+from glyphmill.evaluate.cases.selection import Candidate, CaseKind, choose, in_turns, interleaved, quotas
 from glyphmill.evaluate.cases.targets import TargetWriter, length_of
 from glyphmill.evaluate.cases.videos import addition_case, group_edits, margin_for, video_cases
 from glyphmill.evaluate.store import BenchmarkWriter
 from glyphmill.evaluate.texts import language_of
 from glyphmill.evaluate.workers import Pool
-from glyphmill.records.benchmark import Case, Edit, Task
-from glyphmill.records.samples import Subset
+from glyphmill.records.benchmark import BenchmarkTask, Case, Edit
+from glyphmill.records.samples import SubsetName
 from glyphmill.records.subsets import VideoSample
 
-SUBSET_OF: dict[Task, Subset] = {
+SUBSET_OF: dict[BenchmarkTask, SubsetName] = {
     "video_replacement": "video",
     "video_addition": "video",
     "insertion_simple": "insertion",
@@ -39,9 +39,9 @@ class CaseMaker:
     ) -> None:
         self._data, self._settings, self._targets = data, settings, targets
         self._pool, self._writer = pool, writer
-        self._candidates: dict[Subset, list[Candidate]] = {}
+        self._candidates: dict[SubsetName, list[Candidate]] = {}
         self._unwritten: list[str] = []
-        self._awaiting = sources_awaiting(data)  # a frozen case must not have a flaw that is known
+        self._awaiting = pending_sources(data)  # a frozen case must not have a flaw that is known
         self.is_short = False
         self.notices: list[str] = []
         if self._awaiting:
@@ -49,13 +49,15 @@ class CaseMaker:
                 f"{len(self._awaiting):,} source(s) are left out, as no build has applied their verdicts yet."
             )
 
-    def make(self, task: Task, size: int) -> list[Case]:
+    def make(self, task: BenchmarkTask, size: int) -> list[Case]:
         subset, settings = SUBSET_OF[task], self._settings
         if subset not in self._candidates:
             found = _list_candidates(self._data, subset, settings)
             self._candidates[subset] = [each for each in found if each.source not in self._awaiting]
         ordered = in_turns(self._candidates[subset], settings.seed, task)
-        makers: dict[Task, Callable[[Task, list[Candidate], int], tuple[list[Case], str]]] = {
+        makers: dict[
+            BenchmarkTask, Callable[[BenchmarkTask, list[Candidate], int], tuple[list[Case], str]]
+        ] = {
             "video_replacement": self._replacements,
             "video_addition": self._additions,
         }
@@ -74,7 +76,7 @@ class CaseMaker:
             )
         return sorted(cases, key=lambda case: case.id)
 
-    def _posters(self, task: Task, ordered: list[Candidate], size: int) -> tuple[list[Case], str]:
+    def _posters(self, task: BenchmarkTask, ordered: list[Candidate], size: int) -> tuple[list[Case], str]:
         def make(candidate: Candidate) -> Case:
             case, files = poster_case(self._data[candidate.key], task)
             self._writer.add(files)
@@ -86,7 +88,9 @@ class CaseMaker:
         )
         return list(self._pool.map(task, make, chosen)), _supply(ordered, "samples")
 
-    def _replacements(self, task: Task, ordered: list[Candidate], size: int) -> tuple[list[Case], str]:
+    def _replacements(
+        self, task: BenchmarkTask, ordered: list[Candidate], size: int
+    ) -> tuple[list[Case], str]:
         # A line that lasts through several windows is used in one of them.
         firsts = {(each.source, each.track_id): each for each in reversed(ordered)}
         ordered = in_turns(firsts.values(), self._settings.seed, task)
@@ -112,22 +116,24 @@ class CaseMaker:
         cases = [case for made in self._pool.map(task, make, list(turns)) for case in made]
         return cases, _supply(ordered, "trajectories of Chinese or English scene text")
 
-    def _additions(self, task: Task, ordered: list[Candidate], size: int) -> tuple[list[Case], str]:
+    def _additions(self, task: BenchmarkTask, ordered: list[Candidate], size: int) -> tuple[list[Case], str]:
         settings = self._settings
         index = self._data.index.select(["key", "source", "subset", "split"]).to_pylist()
         clips = [
-            Candidate(row["key"], row["source"], Kind(False, False))
+            Candidate(row["key"], row["source"], CaseKind(False, False))
             for row in index
             if (row["subset"], row["split"]) == ("video", settings.split)
             and row["source"] not in self._awaiting
         ]
         keys = [each.key for each in in_turns(clips, settings.seed, task)]
         turns = {key: turn for turn, key in enumerate(keys)}
-        any_kind = {Kind(chinese, vertical): size for chinese in (True, False) for vertical in (True, False)}
+        any_kind = {
+            CaseKind(chinese, vertical): size for chinese in (True, False) for vertical in (True, False)
+        }
         chinese = VTEDIT_CHINESE if settings.chinese is None else settings.chinese
         wanted = interleaved(quotas(any_kind, min(size, len(keys)), chinese, settings.vertical or 0))
 
-        def make(attempt: tuple[str, Kind]) -> list[Case]:
+        def make(attempt: tuple[str, CaseKind]) -> list[Case]:
             key, kind = attempt
             assert self._targets
             language = "Chinese" if kind.chinese else "English"
@@ -153,7 +159,7 @@ class CaseMaker:
         return cases
 
 
-def _list_candidates(data: Dataset, subset: Subset, settings: BenchmarkSettings) -> list[Candidate]:
+def _list_candidates(data: Dataset, subset: SubsetName, settings: BenchmarkSettings) -> list[Candidate]:
     found = []
     for sample in data.samples(subset, settings.split):
         labels = sample.labels
@@ -162,7 +168,7 @@ def _list_candidates(data: Dataset, subset: Subset, settings: BenchmarkSettings)
             continue
         for line in labels.trajectories:
             if not line.overlay and (language := language_of(line.text)) != "other":
-                kind = Kind(language == "Chinese", line.vertical)
+                kind = CaseKind(language == "Chinese", line.vertical)
                 found.append(Candidate(sample.key, labels.source, kind, line.track_id, line.text))
     return found
 

@@ -4,7 +4,7 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from glyphmill.media.cache import user_cache
+from glyphmill.storage.cache import user_cache
 
 
 def int8_model(weights: Path, is_detector: bool) -> bytes:

@@ -11,7 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 
-from glyphmill.media.sessions import session_options
+from glyphmill.media.onnx_sessions import session_options
 
 RUNTIME_DOMAIN = "com.microsoft"
 TO_CHANNELS_LAST, TO_CHANNELS_FIRST = (0, 2, 3, 1), (0, 3, 1, 2)

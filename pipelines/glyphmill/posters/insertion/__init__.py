@@ -5,56 +5,53 @@ from collections.abc import Iterator
 from glyphmill.config.insertion import InsertionSettings
 from glyphmill.errors import UsageError
 from glyphmill.geometry import Image, as_quad, bounding_box
+from glyphmill.lettering.erasers import Eraser
 from glyphmill.media.images import encode_png
-from glyphmill.posters.erasing.alignment import align
 from glyphmill.posters.insertion.attributes import measure_attributes
-from glyphmill.posters.insertion.judging import judge_insertion
-from glyphmill.posters.insertion.lines import ErasedLine, erase_lines, find_damage, find_unfit
-from glyphmill.posters.insertion.order import reading_order
+from glyphmill.posters.insertion.line_erasing import (
+    ErasedLine,
+    check_eligible,
+    check_unchanged_outside,
+    erase_lines,
+)
 from glyphmill.posters.insertion.prompts import insertion_prompts, removal_prompts
+from glyphmill.posters.insertion.reading_order import reading_order
+from glyphmill.posters.insertion.vlm_check import judge_insertion
 from glyphmill.posters.poster import Poster
 from glyphmill.records.base import Drop
 from glyphmill.records.insertion import InsertionLabels, Span
 from glyphmill.records.prompts import Language
 from glyphmill.records.samples import Draft
 from glyphmill.records.trajectories import Trajectory
-from glyphmill.vlm.editor import ImageEditor
 
 __all__ = ["judge_insertion", "make_insertion", "removal_prompts"]
 
 
 def make_insertion(
     poster: Poster,
+    eraser: Eraser,
     settings: InsertionSettings,
     language: Language,
-    *,
-    editor: ImageEditor | None = None,
     product_mask: Image | None = None,
-    seed: int = 0,
 ) -> Iterator[Draft[InsertionLabels] | Drop]:
     """A Drop for each line that stays in both images, then the pair if any line was erased."""
-    if settings.eraser == "qwen" and editor is None:
-        raise UsageError("insertion.eraser is qwen, which needs an editor server: set editor.url.")
     if settings.product_masks and product_mask is None:
         raise UsageError("insertion.product_masks is on, so make_insertion needs a product_mask.")
     image, lines = poster.image, poster.lines
     wanted = []
     for index, line in enumerate(lines):
-        if unfit := find_unfit(line, settings, product_mask):
+        if unfit := check_eligible(line, settings, product_mask):
             yield _about(line, unfit)
         else:
             wanted.append(index)
     if not wanted:
         return
 
-    eraser, edited = "opencv", None
-    if settings.eraser == "qwen" and editor is not None:
-        aligned = align(image, editor.remove_text(image, seed), poster.quads)
-        if isinstance(aligned, Drop):
-            yield from (_about(lines[index], aligned) for index in wanted)
-            return
-        eraser, edited = editor.model, aligned
-    source, erased, flaws = erase_lines(poster, wanted, edited)
+    erase_line = eraser.prepare(image, poster.quads)
+    if isinstance(erase_line, Drop):
+        yield from (_about(lines[index], erase_line) for index in wanted)
+        return
+    source, erased, flaws = erase_lines(poster, wanted, erase_line)
     yield from (_about(lines[index], flaws[index]) for index in sorted(flaws))
     if not erased:
         return
@@ -62,7 +59,7 @@ def make_insertion(
     height, width = image.shape[:2]
     order = reading_order([each.quad for each in erased], [each.line.vertical for each in erased])
     spans = [_span(erased[index], source) for index in order]
-    if damage := find_damage(image, source, [span.box for span in spans]):
+    if damage := check_unchanged_outside(image, source, [span.box for span in spans]):
         yield from (_about(each.line, damage) for each in erased)
         return
     gone = {span.track_id for span in spans}
@@ -73,7 +70,7 @@ def make_insertion(
         spans=spans,
         existing_boxes=[bounding_box(as_quad(quad), width, height) for quad in kept],
         prompts=insertion_prompts(spans, language),
-        eraser=eraser,
+        eraser=eraser.name,
         judged_by="measured",
     )
     without_text = poster.png.patched((0, 0, width, height), source)

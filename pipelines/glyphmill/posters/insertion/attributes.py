@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glyphmill.geometry import Image, Quad, bounding_box, grow, quad_size, rectify
-from glyphmill.posters.erasing import Erasure
-from glyphmill.posters.insertion.lines import ErasedLine
-from glyphmill.posters.masks import (
+from glyphmill.lettering.erasing import Erasure
+from glyphmill.lettering.masks import (
     distance_to,
     hull,
     median_colour,
@@ -21,6 +20,7 @@ from glyphmill.posters.masks import (
     strongest_channel,
     widen,
 )
+from glyphmill.posters.insertion.line_erasing import ErasedLine
 from glyphmill.records.insertion import Attributes, Colour, Position
 
 SMALL, LARGE = 0.035, 0.08  # characters' size, as a share of the poster's shorter side

@@ -1,5 +1,5 @@
 """The text lines of a poster."""
 
-from glyphmill.posters.reading.lines import read_poster
+from glyphmill.posters.reading.annotation import read_poster
 
 __all__ = ["read_poster"]

@@ -11,17 +11,17 @@ from glyphmill.geometry import Box, flatten
 from glyphmill.glyphs.characters import level, look_alikes, strokes
 from glyphmill.glyphs.faces import Face
 from glyphmill.glyphs.fonts import FontSet
+from glyphmill.lettering.compositing import PatchEdit
+from glyphmill.lettering.jpeg_compression import Compression, measure_compression
+from glyphmill.lettering.masks import box_of
 from glyphmill.ocr import Ocr
-from glyphmill.posters.masks import box_of
 from glyphmill.posters.poster import Poster
-from glyphmill.posters.replacement.checks import doubt_edit, glyph_score
-from glyphmill.posters.replacement.compression import Compression, measure_compression
-from glyphmill.posters.replacement.edits import Edit
+from glyphmill.posters.replacement.checks import check_edit, glyph_score
 from glyphmill.posters.replacement.in_place import edit_in_place
+from glyphmill.posters.replacement.line_search import search_poster
 from glyphmill.posters.replacement.prompts import write_prompts
+from glyphmill.posters.replacement.replaceable import Replaceable
 from glyphmill.posters.replacement.reset import edit_by_resetting
-from glyphmill.posters.replacement.search import search_poster
-from glyphmill.posters.replacement.spots import Spot
 from glyphmill.posters.replacement.targets import find_targets
 from glyphmill.records.base import Drop
 from glyphmill.records.prompts import Language
@@ -45,20 +45,20 @@ def make_replacements(
     `scorer` gives each pair's `glyph_score`, which is a label and so needs an engine of full precision.
     """
     maker = _PairMaker(poster, scorer, fonts, settings, language, rng)
-    spots = yield from search_poster(poster, fonts, settings, rng)
+    candidates = yield from search_poster(poster, fonts, settings, rng)
     # Styles take turns from a random start, so that even a few pairs have the shares asked for.
     turns = np.floor(rng.random() + settings.reset_share * np.arange(settings.pairs_per_poster + 1))
-    failures = dict.fromkeys(spots, 0)
+    failures = dict.fromkeys(candidates, 0)
     for is_reset in np.diff(turns):
         style: ReplacementStyle = "reset" if is_reset else "in_place"
-        if not spots[style] and 0 < settings.reset_share < 1:
+        if not candidates[style] and 0 < settings.reset_share < 1:
             style = "in_place" if is_reset else "reset"
-        if not spots[style]:
+        if not candidates[style]:
             return
-        made = yield from maker.make_pair(spots[style], style)
+        made = yield from maker.make_pair(candidates[style], style)
         failures[style] = 0 if made else failures[style] + 1
         if failures[style] == MAX_FAILURES:
-            spots[style].clear()
+            candidates[style].clear()
 
 
 @dataclass
@@ -76,54 +76,68 @@ class _PairMaker:
         return measure_compression(self.poster.image)
 
     def make_pair(
-        self, spots: list[Spot], style: ReplacementStyle
+        self, candidates: list[Replaceable], style: ReplacementStyle
     ) -> Generator[Draft[ReplacementLabels] | Drop, None, bool]:
-        """Returns whether one was made. Takes out of `spots` those that turn out to be unusable."""
+        """Returns whether one was made. Takes out of `candidates` those that turn out to be unusable."""
         wants_look_alike = self.rng.random() < self.settings.look_alike_share
         for attempt in range(TRIES):
-            if not spots:
+            if not candidates:
                 return False
-            spot, new = self._choose(spots, style, wants_look_alike and attempt < TRIES // 2)
+            candidate, new = self._choose(candidates, style, wants_look_alike and attempt < TRIES // 2)
             if not new:
                 continue
-            if ghost := spot.erase(self.poster.ocr):
-                spots.remove(spot)
+            if ghost := candidate.erase(self.poster.ocr):
+                candidates.remove(candidate)
                 yield ghost
-            elif edit := self._edit(spot, new, style):
-                if doubt := doubt_edit(spot.line, spot.index, edit):
-                    yield doubt
+            elif edit := self._edit(candidate, new, style):
+                if failure := check_edit(candidate.line, candidate.index, edit):
+                    yield failure
                     continue
-                spot.uses += 1
-                spot.done.add((style, new))
-                yield self._draft(spot, new, style, edit)
+                candidate.uses += 1
+                candidate.done.add((style, new))
+                yield self._draft(candidate, new, style, edit)
                 return True
         yield Drop(reason="no_clear_glyph", detail=f"{TRIES} draws of a target and a font, for {style}")
         return False
 
-    def _choose(self, spots: list[Spot], style: ReplacementStyle, look_alike: bool) -> tuple[Spot, str]:
+    def _choose(
+        self, candidates: list[Replaceable], style: ReplacementStyle, look_alike: bool
+    ) -> tuple[Replaceable, str]:
         """The target is drawn first, so that small text does not tilt the draw to simple characters."""
         targets = find_targets(self.settings)
-        order = np.argsort([spot.uses for spot in spots] + 1.5 * self.rng.random(len(spots)))
-        least_used = [spots[index] for index in order]
+        order = np.argsort(
+            [candidate.uses for candidate in candidates] + 1.5 * self.rng.random(len(candidates))
+        )
+        least_used = [candidates[index] for index in order]
         if look_alike:
-            for spot in least_used:
+            for candidate in least_used:
                 if alike := [
-                    each for each in targets.like(spot.old, spot.size) if (style, each) not in spot.done
+                    each
+                    for each in targets.like(candidate.old, candidate.size)
+                    if (style, each) not in candidate.done
                 ]:
-                    return spot, alike[self.rng.integers(len(alike))]
-        fitting = targets.fitting(max(spot.size for spot in spots))
+                    return candidate, alike[self.rng.integers(len(alike))]
+        fitting = targets.fitting(max(candidate.size for candidate in candidates))
         choice = self.rng.integers(len(fitting))
         new = fitting[choice]
-        for spot in least_used:
-            if spot.size >= targets.sizes[choice] and spot.old != new and (style, new) not in spot.done:
-                return spot, new
-        return spots[0], ""
+        for candidate in least_used:
+            if (
+                candidate.size >= targets.sizes[choice]
+                and candidate.old != new
+                and (style, new) not in candidate.done
+            ):
+                return candidate, new
+        return candidates[0], ""
 
-    def _edit(self, spot: Spot, new: str, style: ReplacementStyle) -> Edit | None:
-        if style == "in_place" and spot.site:
-            return edit_in_place(spot.line, spot.index, spot.site, new, self._compression, self.rng)
-        face = self._next_face(new + "".join(cell.text for cell in spot.line.cells))
-        return edit_by_resetting(spot.line, spot.index, new, face, self._compression) if face else None
+    def _edit(self, candidate: Replaceable, new: str, style: ReplacementStyle) -> PatchEdit | None:
+        if style == "in_place" and candidate.site:
+            return edit_in_place(
+                candidate.line, candidate.index, candidate.site, new, self._compression, self.rng
+            )
+        face = self._next_face(new + "".join(cell.text for cell in candidate.line.cells))
+        return (
+            edit_by_resetting(candidate.line, candidate.index, new, face, self._compression) if face else None
+        )
 
     def _next_face(self, text: str) -> Face | None:
         """Faces take turns. One that lacks a character keeps its place, so small fonts get their share."""
@@ -135,13 +149,15 @@ class _PairMaker:
             self._faces_to_come.remove(face)
         return face
 
-    def _draft(self, spot: Spot, new: str, style: ReplacementStyle, edit: Edit) -> Draft[ReplacementLabels]:
-        trajectory, patch_box = spot.line.trajectory, spot.line.erasure.ink.box
+    def _draft(
+        self, candidate: Replaceable, new: str, style: ReplacementStyle, edit: PatchEdit
+    ) -> Draft[ReplacementLabels]:
+        trajectory, patch_box = candidate.line.trajectory, candidate.line.erasure.ink.box
         left, top = patch_box[:2]
         x1, y1, x2, y2 = box_of(edit.change > 0)
         box: Box = (left + x1, top + y1, left + x2, top + y2)
-        position = spot.line.cells[spot.index].position
-        score = glyph_score(edit.target, spot.quad, new, self.scorer)
+        position = candidate.line.cells[candidate.index].position
+        score = glyph_score(edit.target, candidate.quad, new, self.scorer)
         labels = ReplacementLabels(
             width=self.poster.image.shape[1],
             height=self.poster.image.shape[0],
@@ -151,15 +167,15 @@ class _PairMaker:
             line_quad=trajectory.quads[0],
             vertical=trajectory.vertical,
             position=position,
-            old=spot.old,
+            old=candidate.old,
             new=new,
             box=box,
-            quad=flatten(spot.quad + np.array([left, top], np.float32)),
+            quad=flatten(candidate.quad + np.array([left, top], np.float32)),
             font=edit.font,
             style=style,
             strokes=strokes(new) or 0,
             level=level(new),
-            look_alike=new in look_alikes(spot.old),
+            look_alike=new in look_alikes(candidate.old),
             glyph_score=None if score is None else float(f"{score:.4g}"),
             prompts=write_prompts(trajectory, position, new, self.poster.lines, self.language),
         )

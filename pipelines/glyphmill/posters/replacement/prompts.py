@@ -8,6 +8,7 @@ from glyphmill.geometry import as_quad, quad_size
 from glyphmill.posters.quoting import quote
 from glyphmill.records.prompts import Language
 from glyphmill.records.trajectories import Trajectory
+from glyphmill.text import unspaced
 
 WORDINGS = {
     "zh": (
@@ -44,7 +45,7 @@ def write_prompts(
     if line.text.count(old) > 1:
         which = _numbered(WHICH[language], line.text.count(old, 0, position + 1))
     where = ""
-    twins = [each for each in poster if each is not line and _plain(line.text) in _plain(each.text)]
+    twins = [each for each in poster if each is not line and unspaced(line.text) in unspaced(each.text)]
     if twins:
         direction, number = _rank(line, twins)
         where = _numbered(WHERE[language][direction], number)
@@ -56,7 +57,7 @@ def write_prompts(
 def _rank(line: Trajectory, twins: Sequence[Trajectory]) -> tuple[str, int]:
     """A direction in which the occurrences are plainly in order, and the line's number in it."""
     # A longer line may hold the text more than once.
-    counts = np.array([1, *(_plain(each.text).count(_plain(line.text)) for each in twins)])
+    counts = np.array([1, *(unspaced(each.text).count(unspaced(line.text)) for each in twins)])
     quads = [as_quad(each.quads[0]) for each in (line, *twins)]
     x, y = (np.array([quad.mean(0) for quad in quads]) - quads[0].mean(0)).T
     apart = min(quad_size(quads[0])) / 2
@@ -69,7 +70,3 @@ def _rank(line: Trajectory, twins: Sequence[Trajectory]) -> tuple[str, int]:
 def _numbered(wording: str, number: int) -> str:
     suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return wording.format(number=number, ordinal=f"{number}{suffix}")
-
-
-def _plain(text: str) -> str:
-    return "".join(text.split())

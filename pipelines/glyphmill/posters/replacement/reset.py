@@ -3,27 +3,29 @@
 import numpy as np
 
 from glyphmill.glyphs.faces import Face
-from glyphmill.posters.masks import distance_to, window_of
-from glyphmill.posters.replacement.compression import Compression
-from glyphmill.posters.replacement.edits import (
+from glyphmill.lettering.analysed_line import AnalysedLine
+from glyphmill.lettering.compositing import (
     FAINT,
     MIN_CLARITY,
     RINGING,
-    Edit,
-    finish,
+    PatchEdit,
+    collides,
+    match_compression,
     room_between,
     touched_by,
-    trespasses,
 )
-from glyphmill.posters.replacement.lines import Line
-from glyphmill.posters.replacement.outlines import body_of
-from glyphmill.posters.replacement.typesetting import Stamp, place_character, place_run, stamp
+from glyphmill.lettering.glyph_outlines import body_of
+from glyphmill.lettering.jpeg_compression import Compression
+from glyphmill.lettering.masks import distance_to, window_of
+from glyphmill.lettering.typesetting import RenderedText, place_character, place_run, render_text
 
 HALF_GAP = 0.015  # of the size, on each side of a character
 MAX_DISTORTION = 1.2  # by which a narrow or flat face is stretched to the line's square characters
 
 
-def edit_by_resetting(line: Line, index: int, new: str, face: Face, compression: Compression) -> Edit | None:
+def edit_by_resetting(
+    line: AnalysedLine, index: int, new: str, face: Face, compression: Compression
+) -> PatchEdit | None:
     """None if `face` does not show the line and `new` clearly there."""
     replacement = _set(line, index, new, face)
     if replacement.clarity < MIN_CLARITY:
@@ -37,12 +39,12 @@ def edit_by_resetting(line: Line, index: int, new: str, face: Face, compression:
     replacement.add_to(changed)
     ink, neighbours, whole = line.erasure.ink, others > FAINT, np.s_[:, :]
     everything = np.maximum(others, old)
-    if trespasses(line, np.maximum(everything, changed), whole, np.zeros_like(neighbours)):
+    if collides(line, np.maximum(everything, changed), whole, np.zeros_like(neighbours)):
         return None
 
     background = line.erasure.filled.astype(np.float32)
     source = ink.patch.copy()
-    painted = finish(line, line.paint(background, everything, whole), whole, compression)
+    painted = match_compression(line, line.paint(background, everything, whole), whole, compression)
     np.copyto(source, painted, where=((ink.mask | touched_by(line, everything)) & ~ink.neighbours)[..., None])
 
     window = window_of(line.box_around(line.bodies[index], 0.05 * line.size(index) + line.reach + RINGING))
@@ -50,15 +52,15 @@ def edit_by_resetting(line: Line, index: int, new: str, face: Face, compression:
     if ((both > 0.5) & neighbours[window]).any():
         return None
     strokes = np.maximum(others[window], changed[window])
-    painted = finish(line, line.paint(background[window], strokes, window), window, compression)
+    painted = match_compression(line, line.paint(background[window], strokes, window), window, compression)
     free = line.within(window, *_slot(line, index)) | (distance_to(both > FAINT) <= line.reach)
     free &= touched_by(line, both) & ~neighbours[window] & ~ink.neighbours[window]
     target = source.copy()
     np.copyto(target[window], painted, where=free[..., None])
-    return Edit(source, target, face.id, neighbours)
+    return PatchEdit(source, target, face.id, neighbours)
 
 
-def _slot(line: Line, index: int) -> tuple[float, float]:
+def _slot(line: AnalysedLine, index: int) -> tuple[float, float]:
     """From midway to the cell before, to midway to the next."""
     spans = [body[:, line.frame.along] for body in line.bodies]
     low = (spans[index - 1][1] + spans[index][0]) / 2 if index else -np.inf
@@ -66,7 +68,7 @@ def _slot(line: Line, index: int) -> tuple[float, float]:
     return low, high
 
 
-def _set(line: Line, index: int, text: str, face: Face) -> Stamp:
+def _set(line: AnalysedLine, index: int, text: str, face: Face) -> RenderedText:
     low, high = _slot(line, index)
     gap = 0.4 + HALF_GAP * line.size(index)
     room, body = room_between(line, low + gap, high - gap), line.bodies[index]
@@ -76,4 +78,4 @@ def _set(line: Line, index: int, text: str, face: Face) -> Stamp:
         rect = place_character(face, text, body.mean(0) + np.array([-half, half]), room)
     else:
         rect = place_run(face, text, body)
-    return stamp(face, text, rect, line.frame, line.coverage.shape, line.blur)
+    return render_text(face, text, rect, line.frame, line.coverage.shape, line.blur)

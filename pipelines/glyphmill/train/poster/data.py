@@ -10,10 +10,10 @@ from glyphmill.dataset.reader import Dataset
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.records.samples import Split
 from glyphmill.train.logs import Log
-from glyphmill.train.poster.judging import Reward
 from glyphmill.train.poster.pairs import Pair, bucket, fit_pair
+from glyphmill.train.poster.rewards import Reward
 from glyphmill.train.poster.settings import PosterSettings, RewardSettings
-from glyphmill.train.stream import Draw, Stream
+from glyphmill.train.stream import DrawnSample, Stream
 
 WORDINGS = 2
 # About the 1,024 tokens that the stock pipeline is meant for. It fits the model even at a token a byte.
@@ -91,7 +91,7 @@ def read_keys(file: str) -> set[str]:
     return {line.partition("#")[0].strip() for line in lines} - {""}
 
 
-def _prepare(side: int, preview_side: int, draw: Draw) -> Pair:
+def _prepare(side: int, preview_side: int, draw: DrawnSample) -> Pair:
     pair = fit_pair(draw.sample, draw.variant, side, preview_side)
     if len(pair.request.prompt.encode()) > MAX_PROMPT_BYTES:
         raise Rejected("prompt_too_long", f"its prompt is over {MAX_PROMPT_BYTES} bytes")

@@ -18,14 +18,14 @@ from glyphmill.errors import Rejected, UsageError
 from glyphmill.evaluate.rewards import as_picture
 from glyphmill.evaluate.store import open_benchmark
 from glyphmill.geometry import Image
-from glyphmill.media.cache import models_folder
 from glyphmill.media.images import decode_image, encode_png
-from glyphmill.media.secrets import public_url
-from glyphmill.media.storage import locate
 from glyphmill.ocr import load_ocr
 from glyphmill.posters.reading import read_poster
 from glyphmill.records.benchmark import InsertionCase, ReplacementCase, VideoCase
 from glyphmill.records.prompts import Language
+from glyphmill.storage.cache import models_folder
+from glyphmill.storage.folder import locate
+from glyphmill.storage.secrets import public_url
 from glyphmill.train.checkpoints import open_checkpoint
 from glyphmill.train.logs import Log
 from glyphmill.train.memory import explaining_memory, require_gpu

@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from glyphmill.errors import GlyphmillError, Rejected
 from glyphmill.geometry import Image
-from glyphmill.train.flow import euler
+from glyphmill.train.flow_matching import euler
 from glyphmill.train.poster.pairs import Request, Size
 
 Pipeline = Any  # a QwenImageEditPlusPipeline, whose parts a type checker cannot see
@@ -25,7 +25,7 @@ DECODED_PIXELS = 1024 * 1024  # at once. More is faster for small pictures, and 
 
 
 @dataclass(frozen=True)
-class Condition:
+class PosterCondition:
     """A request as the transformer sees it."""
 
     text: Tensor
@@ -52,10 +52,10 @@ class Editor:
             for name in ("latents_mean", "latents_std")
         )
 
-    def condition(self, request: Request) -> Condition:
+    def condition(self, request: Request) -> PosterCondition:
         """Raises Rejected if the prompt is too long."""
         text = self._encode_prompt(request.prompt, request)
-        return Condition(text, self.encode(request.source)[0], request.size)
+        return PosterCondition(text, self.encode(request.source)[0], request.size)
 
     @torch.no_grad()
     def encode(self, picture: Image) -> Tensor:
@@ -77,7 +77,7 @@ class Editor:
         return pictures
 
     def velocity(
-        self, x_t: Tensor, t: Tensor, conditions: Sequence[Condition], forward: Callable | None = None
+        self, x_t: Tensor, t: Tensor, conditions: Sequence[PosterCondition], forward: Callable | None = None
     ) -> Tensor:
         """A condition for each sample, all of one size. `forward` stands in for the transformer."""
         dtype = self._vae.dtype
@@ -110,7 +110,7 @@ class Editor:
         return scheduler.sigmas
 
     @torch.no_grad()
-    def sample(self, condition: Condition, generators: Sequence[torch.Generator], steps: int) -> Tensor:
+    def sample(self, condition: PosterCondition, generators: Sequence[torch.Generator], steps: int) -> Tensor:
         """Latents without guidance, one for each generator."""
         noise = torch.stack([self._noise(condition, generator) for generator in generators])
         conditions = [condition] * len(noise)
@@ -124,7 +124,7 @@ class Editor:
         condition = self.condition(request)
         if guidance == 1:
             return self.decode(self.sample(condition, [generator], steps), request.size)[0]
-        empty = Condition(self._encode_prompt(EMPTY_PROMPT, request), condition.source, request.size)
+        empty = PosterCondition(self._encode_prompt(EMPTY_PROMPT, request), condition.source, request.size)
 
         def guided(x_t: Tensor, t: Tensor) -> Tensor:
             asked, unasked = (self.velocity(x_t, t, [each]) for each in (condition, empty))
@@ -134,7 +134,7 @@ class Editor:
         noise = self._noise(condition, generator)[None]
         return self.decode(euler(guided, noise, self.times(steps, request.size)), request.size)[0]
 
-    def _noise(self, condition: Condition, generator: torch.Generator) -> Tensor:
+    def _noise(self, condition: PosterCondition, generator: torch.Generator) -> Tensor:
         return torch.randn(condition.source.shape, generator=generator).to(self.device)
 
     @torch.no_grad()

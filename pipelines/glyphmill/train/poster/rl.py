@@ -9,15 +9,15 @@ import torch
 
 from glyphmill.errors import UsageError
 from glyphmill.train.checkpoints import Checkpoint, open_checkpoint
-from glyphmill.train.flow import noise_like, noised
+from glyphmill.train.flow_matching import noise_like, noised
 from glyphmill.train.lora import blend_adapter, using_adapter
 from glyphmill.train.poster.data import index_rows, pair_stream, read_keys, require_masks, rewardable
-from glyphmill.train.poster.judging import Judge, OcrReward, Reward, mean_parts
-from glyphmill.train.poster.model import Condition, Editor
+from glyphmill.train.poster.model import Editor, PosterCondition
 from glyphmill.train.poster.nft import old_share, policy_loss, trained_times
 from glyphmill.train.poster.pairs import Pair
 from glyphmill.train.poster.pipelines import OLD, add_adapter, load_pipeline, load_weights, poster_settings
-from glyphmill.train.poster.rounds import Rollouts, Round, roll_out
+from glyphmill.train.poster.rewards import OcrReward, Reward, RewardPool, mean_parts
+from glyphmill.train.poster.rollouts import RolloutRound, Rollouts, roll_out
 from glyphmill.train.poster.settings import RlSettings
 from glyphmill.train.seeds import generator_for
 from glyphmill.train.stream import Batch
@@ -26,10 +26,10 @@ from glyphmill.train.task import Context, Loss, Task
 ADAPTER = ".lora_"  # in the names of its weights
 
 
-class Lesson(NamedTuple):
+class PolicyBatch(NamedTuple):
     """Rollouts of one prompt, each with a time to be trained at."""
 
-    condition: Condition
+    condition: PosterCondition
     x_0: torch.Tensor
     t: torch.Tensor
     r: torch.Tensor
@@ -61,8 +61,8 @@ class RlTask(Task[RlSettings]):
         add_adapter(self.model, settings.lora, OLD)
         blend_adapter(self.model, OLD, keep=0)
         self.editor = Editor(pipeline, self.device)
-        self.judge = Judge(reward, settings.rewards.threads)
-        self._round: Round | None = None
+        self.judge = RewardPool(reward, settings.rewards.threads)
+        self._round: RolloutRound | None = None
         self._skipped: list[str] = []
 
     def make_reward(self) -> Reward:
@@ -73,7 +73,7 @@ class RlTask(Task[RlSettings]):
         settings = self.settings
         number, update = divmod(step, settings.rollouts.updates)
         if self._round is None:
-            self._round = Round(self._roll_out(number), self.ranks)
+            self._round = RolloutRound(self._roll_out(number), self.ranks)
             if update == 0:
                 self._report(number, self._round)
         share = len(self._round.own) // settings.rollouts.updates
@@ -85,14 +85,14 @@ class RlTask(Task[RlSettings]):
             times = trained_times(schedule, settings.rollouts.trained_steps, len(part.latents), generator)
             r = self._round.r[place]
             lessons.append(
-                [Batch(Lesson(part.condition, part.latents, t, r), (part.pair.key,)) for t in times.T]
+                [Batch(PolicyBatch(part.condition, part.latents, t, r), (part.pair.key,)) for t in times.T]
             )
         # Time by time, so that each has the same place in the step, and so its noise, on any number of ranks.
         first, *rest = (batch for batches in zip(*lessons, strict=True) for batch in batches)
         skipped, self._skipped = tuple(self._skipped), []
         return [Batch(first.data, first.keys, skipped), *rest]
 
-    def loss(self, batch: Lesson, generator: torch.Generator) -> Loss:
+    def loss(self, batch: PolicyBatch, generator: torch.Generator) -> Loss:
         condition, x_0, t, r = batch
         x_t, conditions = noised(x_0, noise_like(x_0, generator), t), [condition] * len(x_0)
         with torch.no_grad():
@@ -165,7 +165,7 @@ class RlTask(Task[RlSettings]):
         settings, size, own = self.settings, self.settings.micro_batch_size, []
 
         @lru_cache(maxsize=1)
-        def prompt(place: int) -> tuple[Pair, Condition, tuple[str, ...]]:
+        def prompt(place: int) -> tuple[Pair, PosterCondition, tuple[str, ...]]:
             batch = self.training.batch(number * settings.batch_size + place)
             return batch.data[0], self.editor.condition(batch.data[0].request), batch.skipped
 
@@ -181,7 +181,7 @@ class RlTask(Task[RlSettings]):
                 own.append(roll_out(self.editor, self.judge, pair, condition, noise, settings.rollouts.steps))
         return own
 
-    def _report(self, number: int, round_: Round) -> None:
+    def _report(self, number: int, round_: RolloutRound) -> None:
         figures = round_.figures()
         self.log.scalars(figures)
         self.log.pictures(round_.pictures())

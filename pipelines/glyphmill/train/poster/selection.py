@@ -16,14 +16,14 @@ from rich.console import Console
 from glyphmill.config.loading import from_dotted, given_values
 from glyphmill.dataset.reader import Dataset, open_dataset
 from glyphmill.errors import Rejected, UsageError
-from glyphmill.media.storage import Folder
+from glyphmill.storage.folder import Folder
 from glyphmill.train.logs import Log
 from glyphmill.train.memory import explaining_memory
 from glyphmill.train.poster.data import index_rows, pair_stream, require_masks, rewardable
 from glyphmill.train.poster.editing import MORE_MEMORY, PosterEditor
-from glyphmill.train.poster.judging import Judge, OcrReward
 from glyphmill.train.poster.pairs import POSTER_TASKS, fit_pair
-from glyphmill.train.poster.rounds import Rollouts, roll_out
+from glyphmill.train.poster.rewards import OcrReward, RewardPool
+from glyphmill.train.poster.rollouts import Rollouts, roll_out
 from glyphmill.train.poster.settings import REWARDS, SelectionSettings
 from glyphmill.train.seeds import generator_for
 from glyphmill.train.stream import Stream
@@ -75,7 +75,7 @@ def select_hard_examples(
     stream = pair_stream(dataset, "train", editor.settings, 1, rewardable(rows, reward, log, "candidates"))
     stream.require_samples()
     scores = _Scores(Folder(f"{file}.scores"), dataset, stream, editor, settings)
-    with closing(Judge(reward, settings.rewards.threads)) as judge:
+    with closing(RewardPool(reward, settings.rewards.threads)) as judge:
         by_rank = ranks.together(lambda: scores.complete(judge, log))
     spreads = {key: pstdev(rewards) for each in by_rank for key, rewards in each.items() if rewards}
     keys: dict[str, list[str]] = {}
@@ -130,7 +130,7 @@ class _Scores:
             for row in stream.rows.to_pylist()
         ]
 
-    def complete(self, judge: Judge, log: Log) -> dict[str, list[float]]:
+    def complete(self, judge: RewardPool, log: Log) -> dict[str, list[float]]:
         """This rank's share, by key."""
         ranks, finished = self._editor.ranks, set(self.folder.entries())
         own = range(ranks.rank, len(self._names), ranks.count)
@@ -145,7 +145,7 @@ class _Scores:
         keys = self._stream.rows["key"].to_pylist()
         return {keys[row]: json.loads(self.folder.read(self._names[row]))["rewards"] for row in own}
 
-    def _roll_out(self, row: int, judge: Judge, log: Log) -> list[Rollouts]:
+    def _roll_out(self, row: int, judge: RewardPool, log: Log) -> list[Rollouts]:
         settings, sizes, model = self._settings, self._editor.settings, self._editor.model
         sample = self._stream.sample(row)
         try:

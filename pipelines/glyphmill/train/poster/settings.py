@@ -38,7 +38,7 @@ class LoraSettings(Record):
     """Null for twice the rank."""
 
 
-class SamplingSettings(Record):
+class PosterSamplingSettings(Record):
     steps: Several = 40
     """Denoising steps of `edit` and of the logged pictures (ours)."""
     guidance: Annotated[float, Field(ge=1)] = 4.0
@@ -77,7 +77,7 @@ class PosterSettings(TrainingSettings):
     """Likewise for the copy that the prompt encoder sees."""
     mix: MixSettings = Field(default_factory=MixSettings)
     lora: LoraSettings = Field(default_factory=LoraSettings)
-    sampling: SamplingSettings = Field(default_factory=SamplingSettings)
+    sampling: PosterSamplingSettings = Field(default_factory=PosterSamplingSettings)
 
 
 TINY = {"resolution": 128, "preview_resolution": 64, "sampling.steps": 4}

@@ -8,7 +8,7 @@ import torch
 from glyphmill.dataset.reader import Dataset
 from glyphmill.errors import UsageError
 from glyphmill.geometry import Image
-from glyphmill.train.flow import noise_like, noised, training_times
+from glyphmill.train.flow_matching import noise_like, noised, training_times
 from glyphmill.train.memory import GIB, gpu_memory
 from glyphmill.train.poster.data import how_to_add_masks, index_rows, lacks_masks, pair_stream
 from glyphmill.train.poster.model import Editor

@@ -19,26 +19,26 @@ from glyphmill.evaluate.cases.videos import margin_for
 from glyphmill.evaluate.store import open_benchmark
 from glyphmill.geometry import Image
 from glyphmill.glyphs.reference import draw_glyphs, quad_mask
-from glyphmill.media.cache import models_folder
 from glyphmill.media.clips import Clip
-from glyphmill.media.secrets import public_url
-from glyphmill.media.storage import locate
 from glyphmill.ocr import load_ocr
 from glyphmill.records.benchmark import Edit, VideoCase
+from glyphmill.storage.cache import models_folder
+from glyphmill.storage.folder import locate
+from glyphmill.storage.secrets import public_url
 from glyphmill.train.checkpoints import open_checkpoint
 from glyphmill.train.logs import Log
 from glyphmill.train.memory import explaining_memory, require_gpu
 from glyphmill.train.predicting import Predicted, Url, new_file, predict
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.seeds import generator_for
-from glyphmill.train.video.base import Base
+from glyphmill.train.video.base_pipeline import BasePipeline
+from glyphmill.train.video.chunks import EditedFrame, plan_chunks, with_edit
+from glyphmill.train.video.edit_requests import edits_for
 from glyphmill.train.video.examples import condition
 from glyphmill.train.video.model import VideoModel, to_frames
-from glyphmill.train.video.passages import Picture, plan_passages, with_edit
 from glyphmill.train.video.pasting import encodable, pasted
 from glyphmill.train.video.settings import VideoSettings
-from glyphmill.train.video.texts import Texts
-from glyphmill.train.video.wishes import edits_for
+from glyphmill.train.video.text_encoders import TextEncoders
 from glyphmill.train.video.writing import WORST_CRF, container_for, write_clip
 from glyphmill.video.tracking import track_text
 
@@ -74,10 +74,10 @@ class VideoEditor:
         self.settings = from_dotted(VideoSettings, self.checkpoint.settings(VideoSettings).dotted() | given)
         self.ranks = Ranks(self.settings.precision)
         self.log = Log(None, console if self.ranks.is_main else None)
-        self._base = Base(self.settings.base_model, models_folder(models), self.ranks.dtype)
+        self._base = BasePipeline(self.settings.base_model, models_folder(models), self.ranks.dtype)
         require_gpu(self._base.model, self._base.models, self.ranks)
         self._scratch = TemporaryDirectory(prefix="glyphmill-")
-        self._texts = Texts(self._base, Path(self._scratch.name), self.ranks, is_shared=False)
+        self._texts = TextEncoders(self._base, Path(self._scratch.name), self.ranks, is_shared=False)
 
     @cached_property
     def model(self) -> VideoModel:
@@ -164,9 +164,9 @@ class VideoEditor:
     ) -> Iterator[av.VideoFrame]:
         """The clip's frames, as it stores them, after each edit in turn."""
         info, own = clip.info, (clip.info.width, clip.info.height)
-        pictures: Iterator[Picture] = map(Picture, clip.frames())
+        pictures: Iterator[EditedFrame] = map(EditedFrame, clip.frames())
         for number, edit in enumerate(edits):
-            passages = plan_passages(edit.frames, info.frame_count, self.settings.sampling.frames)
+            passages = plan_chunks(edit.frames, info.frame_count, self.settings.sampling.frames)
             paint = partial(self._paint, edit, caption, own, generator_for(seed, "edit", number))
             pictures = with_edit(pictures, edit, passages, self.settings.size_for(*own), paint)
         first = None

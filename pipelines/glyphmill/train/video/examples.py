@@ -13,7 +13,7 @@ from glyphmill.geometry import Image, as_quad
 from glyphmill.glyphs.reference import GREY, MARGIN, draw_glyphs, glyph_reference
 from glyphmill.records.subsets import VideoSample
 from glyphmill.records.video import WindowTrajectory
-from glyphmill.train.stream import Draw
+from glyphmill.train.stream import DrawnSample
 from glyphmill.train.video.settings import VideoSettings
 from glyphmill.train.video.stored_clips import read_frames
 
@@ -37,7 +37,7 @@ class Example(NamedTuple):
     caption: Any
 
 
-def prepare_example(settings: VideoSettings, draw: Draw) -> Example:
+def prepare_example(settings: VideoSettings, draw: DrawnSample) -> Example:
     """One of the sample's lines, on frames that all show it whole: on others, ink may escape the mask."""
     labels = draw.sample.labels
     assert isinstance(labels, VideoSample)

@@ -10,7 +10,7 @@ from torchvision.models.vgg import cfgs, make_layers
 from torchvision.transforms.functional import normalize
 
 from glyphmill.errors import UsageError
-from glyphmill.media.models import Model
+from glyphmill.storage.models import Model
 from glyphmill.train.seeds import seeded
 from glyphmill.train.video.paddle_files import FILES, read_layers
 from glyphmill.train.video.settings import DEPTHS, RecognitionSettings

@@ -8,19 +8,19 @@ from torch import Tensor
 from torch.nn import functional
 
 from glyphmill.errors import UsageError
-from glyphmill.train import flow
+from glyphmill.train import flow_matching
 from glyphmill.train.lora import add_lora
 from glyphmill.train.video.attention import JointAttention
-from glyphmill.train.video.base import Base
-from glyphmill.train.video.settings import FRAMES_PER_LATENT, PIXELS_PER_LATENT, SamplingSettings
-from glyphmill.train.video.texts import Texts
+from glyphmill.train.video.base_pipeline import BasePipeline
+from glyphmill.train.video.settings import FRAMES_PER_LATENT, PIXELS_PER_LATENT, VideoSamplingSettings
+from glyphmill.train.video.text_encoders import TextEncoders
 
 TIMESTEPS = 1000
 BOTH_STREAMS = r"attn\.(to_[qkv]|to_out\.0|add_[kv]_proj)|ff\.net\.(0\.proj|2)"
 TEXT_OUTPUT = r"attn\.(add_q_proj|to_add_out)|ff_context\.net\.(0\.proj|2)"
 
 
-class Condition(NamedTuple):
+class VideoCondition(NamedTuple):
     latents: Tensor
     """[E(R); m]"""
     tokens: Mapping[str, Tensor]
@@ -67,7 +67,7 @@ def latent_mask(mask: Tensor) -> Tensor:
 
 
 class VideoModel:
-    def __init__(self, base: Base, texts: Texts, lora_rank: int, device: torch.device) -> None:
+    def __init__(self, base: BasePipeline, texts: TextEncoders, lora_rank: int, device: torch.device) -> None:
         """The transformer stays on the CPU."""
         self.texts = texts
         self.vae = base.load("vae").to(device)
@@ -88,7 +88,7 @@ class VideoModel:
         return torch.cat([self.encode(reference), latent_mask(mask)], 1)
 
     def velocity(
-        self, noisy: Tensor, t: Tensor, condition: Condition, forward: Callable[..., Any] | None = None
+        self, noisy: Tensor, t: Tensor, condition: VideoCondition, forward: Callable[..., Any] | None = None
     ) -> Tensor:
         """v. `forward` is the transformer as the training loop has wrapped it."""
         no_image = noisy.new_zeros(
@@ -108,13 +108,15 @@ class VideoModel:
         latents: Tensor,
         text: str,
         caption: str,
-        settings: SamplingSettings,
+        settings: VideoSamplingSettings,
         generator: torch.Generator,
         opening: Tensor | None = None,
     ) -> Tensor:
         """One clip's x_0 for the condition's `latents`. Its first latent frames are held to `opening`."""
-        wanted, plain = (Condition(latents, self.texts.tokens([text], [caption], [d])) for d in (False, True))
-        noise = flow.noise_like(latents[:, :-1], generator)
+        wanted, plain = (
+            VideoCondition(latents, self.texts.tokens([text], [caption], [d])) for d in (False, True)
+        )
+        noise = flow_matching.noise_like(latents[:, :-1], generator)
 
         def guided(noisy: Tensor, t: Tensor) -> Tensor:
             velocity = self.velocity(noisy, t, wanted).float()
@@ -124,4 +126,6 @@ class VideoModel:
                 velocity[:, :, : opening.shape[2]] = noise[:, :, : opening.shape[2]] - opening
             return velocity
 
-        return flow.euler(guided, noise, flow.sampling_times(settings.steps, settings.shift))
+        return flow_matching.euler(
+            guided, noise, flow_matching.sampling_times(settings.steps, settings.shift)
+        )

@@ -41,7 +41,7 @@ class RecognitionSettings(Record):
     """The first frames of a sample, which are decoded for it."""
 
 
-class SamplingSettings(Record):
+class VideoSamplingSettings(Record):
     steps: PositiveInt = 50
     """Euler steps from noise, for edits and for the log's pictures."""
     guidance: NonNegativeFloat = 6.0
@@ -87,7 +87,7 @@ class VideoSettings(TrainingSettings):
     text_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
     """The share of samples trained without text and caption, as guidance later runs the model."""
     recognition: RecognitionSettings = Field(default_factory=RecognitionSettings)
-    sampling: SamplingSettings = Field(default_factory=SamplingSettings)
+    sampling: VideoSamplingSettings = Field(default_factory=VideoSamplingSettings)
 
     @model_validator(mode="after")
     def _is_landscape(self) -> Self:

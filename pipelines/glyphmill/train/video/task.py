@@ -11,15 +11,15 @@ from torch.nn import functional
 from glyphmill.geometry import Image
 from glyphmill.records.samples import Split
 from glyphmill.records.subsets import VideoSample
-from glyphmill.train import flow
+from glyphmill.train import flow_matching
 from glyphmill.train.seeds import generator_for
 from glyphmill.train.stream import Stream
 from glyphmill.train.task import Context, Loss, Task, accumulation
-from glyphmill.train.video.base import Base
+from glyphmill.train.video.base_pipeline import BasePipeline
 from glyphmill.train.video.examples import Example, collate, prepare_example
 from glyphmill.train.video.features import load_features
 from glyphmill.train.video.model import (
-    Condition,
+    VideoCondition,
     VideoModel,
     latent_count,
     to_frames,
@@ -27,7 +27,7 @@ from glyphmill.train.video.model import (
 )
 from glyphmill.train.video.recognition import recognition_loss
 from glyphmill.train.video.settings import VideoSettings
-from glyphmill.train.video.texts import Texts
+from glyphmill.train.video.text_encoders import TextEncoders
 
 PICTURED_FRAMES = 3
 
@@ -43,7 +43,7 @@ class VideoTask(Task[VideoSettings]):
         self.features = (
             load_features(recognition, context.models).to(self.device) if recognition.weight else None
         )
-        base = Base(settings.base_model, context.models, self.ranks.dtype)
+        base = BasePipeline(settings.base_model, context.models, self.ranks.dtype)
         self.video = VideoModel(base, self._encoded_texts(base), settings.lora_rank, self.device)
         self.model = self.video.transformer
         if settings.gradient_checkpointing:
@@ -52,21 +52,21 @@ class VideoTask(Task[VideoSettings]):
     def loss(self, batch: Example, generator: torch.Generator) -> Loss:
         settings, video = self.settings, self.video
         clean = video.encode(batch.frames)
-        t = flow.training_times(len(clean), generator, settings.time_shift)
-        noise = flow.noise_like(clean, generator)
+        t = flow_matching.training_times(len(clean), generator, settings.time_shift)
+        noise = flow_matching.noise_like(clean, generator)
         dropped = torch.rand(len(clean), generator=generator) < settings.text_dropout * self.model.training
-        condition = Condition(
+        condition = VideoCondition(
             video.condition_latents(batch.reference, batch.mask),
             video.texts.tokens(batch.text, batch.caption, dropped.tolist()),
         )
-        noisy = flow.noised(clean, noise, t)
+        noisy = flow_matching.noised(clean, noise, t)
         velocity = video.velocity(noisy, t, condition, self.forward)
         errors = functional.mse_loss(velocity, noise - clean, reduction="none")
         mask = condition.latents[:, -1:].expand_as(errors)
         total = errors.mean()
         parts = {"flow": total, "flow_in_mask": (errors.detach() * mask).sum() / mask.sum().clamp(min=1e-6)}
         if self.features:
-            parts["recognition"] = self._recognition(flow.denoised(noisy, velocity, t), batch)
+            parts["recognition"] = self._recognition(flow_matching.denoised(noisy, velocity, t), batch)
             total = total + settings.recognition.weight * parts["recognition"]
         return Loss(total, parts)
 
@@ -102,7 +102,7 @@ class VideoTask(Task[VideoSettings]):
             bucket=settings.size_for,
         )
 
-    def _encoded_texts(self, base: Base) -> Texts:
+    def _encoded_texts(self, base: BasePipeline) -> TextEncoders:
         lines, captions = set[str](), set[str]()
         for stream in filter(None, (self.training, self.validation)):
             for row in self.log.track(range(len(stream.rows)), "Reading labels"):
@@ -110,6 +110,6 @@ class VideoTask(Task[VideoSettings]):
                 assert isinstance(labels, VideoSample)
                 lines.update(line.text for line in labels.trajectories)
                 captions.add(labels.caption or "")
-        texts = Texts(base, self.context.cache, self.ranks)
+        texts = TextEncoders(base, self.context.cache, self.ranks)
         texts.encode(lines, captions, self.log)
         return texts

@@ -14,8 +14,15 @@ from glyphmill.records.samples import Draft
 from glyphmill.records.trajectories import Annotation, Trajectory
 from glyphmill.records.video import VideoLabels, WindowTrajectory
 from glyphmill.video.windows.framing import Framing, Quads, choose_framing, zoom_levels
-from glyphmill.video.windows.legibility import Inspection
-from glyphmill.video.windows.planning import LENGTHS, Run, find_runs, plan_slots, spread, too_small
+from glyphmill.video.windows.legibility import LegibilityCheck
+from glyphmill.video.windows.planning import (
+    LENGTHS,
+    VisibleSpan,
+    find_visible_spans,
+    plan_slots,
+    spread,
+    too_small,
+)
 from glyphmill.video.windows.timeline import FrameReader, Timeline
 
 ROUNDS = 4  # of trying other places for the windows that failed; bounds the work on a long, poor clip
@@ -68,12 +75,12 @@ class _Cutter:
         self._reader = FrameReader(clip)
         self._source = (clip.info.width, clip.info.height)
         self.timeline = Timeline(clip.info, settings.max_fps)
-        self.runs: list[Run] = []
+        self.runs: list[VisibleSpan] = []
         self.faults: dict[int, Drop] = {}
         """The last thing found wrong with each trajectory."""
         cuts, closest = np.array(sorted(annotation.cuts), int), list(zoom_levels(self._source))[-1]
         for trajectory in annotation.trajectories:
-            found = find_runs(trajectory, self.timeline, cuts, closest, settings)
+            found = find_visible_spans(trajectory, self.timeline, cuts, closest, settings)
             if isinstance(found, Drop):
                 self.faults[trajectory.track_id] = found.about(trajectory)
             else:
@@ -121,12 +128,12 @@ class _Cutter:
             return too_small(sizes.min(), self._settings), int(sizes.argmin())
         return None
 
-    def _inspect(self, lines: list[Line], pictures: list[Image], framing: Framing) -> list[Inspection]:
+    def _inspect(self, lines: list[Line], pictures: list[Image], framing: Framing) -> list[LegibilityCheck]:
         size = [round(side * framing.training_scale) for side in framing.size]
         method = cv2.INTER_AREA if framing.training_scale < 1 else cv2.INTER_CUBIC
         resized = [cv2.resize(picture, size, interpolation=method) for picture in pictures]
         scale = np.divide(size, framing.size).astype(np.float32)
-        return [Inspection(trajectory, quads * scale, resized, self._ocr) for trajectory, quads in lines]
+        return [LegibilityCheck(trajectory, quads * scale, resized, self._ocr) for trajectory, quads in lines]
 
     def _labels(self, steps: range, lines: list[Line], framing: Framing) -> VideoLabels:
         frames = self.timeline.frames[steps.start : steps.stop].tolist()

@@ -11,7 +11,7 @@ from glyphmill.ocr import Ocr
 from glyphmill.ocr.engine import line_size
 from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Trajectory
-from glyphmill.video.votes import plain
+from glyphmill.text import comparable, unspaced
 from glyphmill.video.windows.framing import Quads
 from glyphmill.video.windows.planning import failed
 
@@ -23,7 +23,7 @@ NEIGHBOUR_PROBABILITY, NEIGHBOUR_PITCHES = 0.9, 1.4
 ROW_REACH, ROW_PITCH = 0.5, 0.3
 
 
-class Inspection:
+class LegibilityCheck:
     """One line through the frames of a window, which are at the training size."""
 
     def __init__(self, trajectory: Trajectory, quads: Quads, pictures: list[Image], ocr: Ocr) -> None:
@@ -80,7 +80,7 @@ class Inspection:
         wider = grow(quad, 0, reach) if vertical else grow(quad, reach, 0)
         reading = self._ocr.read(self._pictures[index], wider, vertical)
         inked = [each for each in reading.characters if not each.text.isspace()]
-        label = "".join(self._trajectory.text.split())
+        label = unspaced(self._trajectory.text)
         start = "".join(each.text for each in inked).find(label)
         if start < 0 or len(label) < 2:
             return None
@@ -107,7 +107,7 @@ class Inspection:
             text = self._ocr.read(
                 self._pictures[index], grow(quad, margin, margin), self._trajectory.vertical
             ).text
-            if plain(text) == plain(self._trajectory.text):
+            if comparable(text) == comparable(self._trajectory.text):
                 return None
         return text
 

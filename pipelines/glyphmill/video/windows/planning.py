@@ -17,7 +17,7 @@ WINDOW_COST = 8  # frames; makes two long windows worth more than three short on
 
 
 @dataclass(frozen=True)
-class Run:
+class VisibleSpan:
     """Steps of one shot on which a trajectory is whole and could be large enough."""
 
     trajectory: Trajectory
@@ -39,13 +39,13 @@ class Slot:
     worth: float
 
 
-def find_runs(
+def find_visible_spans(
     trajectory: Trajectory,
     timeline: Timeline,
     cuts: NDArray[np.int64],
     closest: Framing,
     settings: WindowSettings,
-) -> list[Run] | Drop:
+) -> list[VisibleSpan] | Drop:
     """The runs that are long enough for a window. `closest` is the framing that shows text largest."""
     if (confidence := trajectory.confidence) < settings.min_confidence:
         return failed(
@@ -73,7 +73,7 @@ def find_runs(
         return Drop(reason="not_whole", detail="its quad reaches past the edge of the picture")
     sizes = closest.text_size(quads, trajectory.vertical)
     usable = is_kept & is_inside & (sizes >= settings.min_text_size)
-    if runs := [Run(trajectory, each) for each in stretches(usable) if len(each) >= min(LENGTHS)]:
+    if runs := [VisibleSpan(trajectory, each) for each in stretches(usable) if len(each) >= min(LENGTHS)]:
         return runs
     # The size that it keeps for the length of a window, which is what the setting would have to admit.
     spans = sliding_window_view(sizes[is_kept & is_inside], min(LENGTHS))
@@ -91,7 +91,7 @@ def too_small(size: float, settings: WindowSettings) -> Drop:
     return failed("too_small", f"{size:.1f} px at the training size", size, settings, "min_text_size")
 
 
-def plan_slots(runs: list[Run], step_count: int) -> list[Slot]:
+def plan_slots(runs: list[VisibleSpan], step_count: int) -> list[Slot]:
     """The windows, not overlapping, that together hold most of `runs`: weighted interval scheduling."""
     worths = {}
     for length in LENGTHS:

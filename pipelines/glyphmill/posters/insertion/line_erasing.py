@@ -1,0 +1,163 @@
+"""Erasing as many of a poster's lines as can be erased cleanly and named exactly."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import cv2
+import numpy as np
+
+from glyphmill.config.insertion import InsertionSettings
+from glyphmill.geometry import Box, Image, Quad, as_quad, bounding_box, quad_size
+from glyphmill.lettering.erasers import EraseLine
+from glyphmill.lettering.erasing import Erasure, Ink
+from glyphmill.lettering.erasing.ink import in_patch, patch_box
+from glyphmill.lettering.erasing.line import with_shared_shadows
+from glyphmill.lettering.label_check import check_label
+from glyphmill.lettering.leftover_text import read_leftover_text
+from glyphmill.lettering.masks import quad_mask, strongest_channel, window_of
+from glyphmill.posters.poster import Poster
+from glyphmill.records.base import Drop
+from glyphmill.records.trajectories import Trajectory
+from glyphmill.text import comparable
+
+ON_PRODUCT = 0.5  # share of a line's quad; the same as in the paper's reward, which ignores such text
+
+
+@dataclass(frozen=True)
+class ErasedLine:
+    line: Trajectory
+    erasure: Erasure
+
+    @property
+    def quad(self) -> Quad:
+        return as_quad(self.line.quads[0])
+
+    def box(self, width: int, height: int) -> Box:
+        return bounding_box(
+            np.vstack([self.quad, np.reshape(self.erasure.changed_box, (2, 2))]), width, height
+        )
+
+
+def check_eligible(line: Trajectory, settings: InsertionSettings, product_mask: Image | None) -> Drop | None:
+    """Why a line is not worth trying, if it is not."""
+    quad, text = as_quad(line.quads[0]), comparable(line.text)
+    if line.confidence < settings.min_confidence:
+        return Drop(
+            reason="unsure_reading",
+            detail=f"{line.confidence:.2f} is under insertion.min_confidence",
+            value=line.confidence,
+            limit=settings.min_confidence,
+            setting="insertion.min_confidence",
+        )
+    if (height := min(quad_size(quad))) < settings.min_height:
+        return Drop(
+            reason="too_small",
+            detail=f"{height:.0f} px is under insertion.min_height",
+            value=height,
+            limit=settings.min_height,
+            setting="insertion.min_height",
+        )
+    if not any(each.isalnum() for each in text) or (len(text) == 1 and (text.isascii() or text in "一口十")):
+        return Drop(reason="not_only_text", detail="logos, rules and icons are often read as one plain sign")
+    if product_mask is not None:
+        x1, y1, x2, y2 = bounding_box(quad, *product_mask.shape[::-1])
+        under = product_mask[y1:y2, x1:x2]
+        if (
+            under.size
+            and (share := (under[quad_mask(under.shape, quad - (x1, y1))] > 127).mean()) >= ON_PRODUCT
+        ):
+            return Drop(
+                reason="on_product",
+                detail=f"{share:.0%} of it lies on the product",
+                value=share,
+                limit=ON_PRODUCT,
+            )
+    return None
+
+
+def erase_lines(
+    poster: Poster, wanted: list[int], erase_line: EraseLine
+) -> tuple[Image, list[ErasedLine], dict[int, Drop]]:
+    """The picture without the lines that passed every check, those lines, and the others' flaws by index.
+
+    Each line is erased from the result of those before it, so it has their places as background.
+    """
+    lines, quads, source = poster.lines, poster.quads, poster.image.copy()
+    erased: dict[int, Erasure] = {}
+    flaws: dict[int, Drop] = {}
+    waiting = {index: quads[index] for index in wanted}
+    for index in wanted:
+        del waiting[index]
+        line, erasure = lines[index], _erase(poster, index, source, erased, erase_line)
+        if erasure is None:
+            flaws[index] = Drop(reason="no_ink", detail="nothing stands out from the background")
+            continue
+        erasure = with_shared_shadows(erasure, waiting)
+        if flaw := (
+            erasure.flaw
+            or _cut_off(erasure.ink, source)
+            or check_label(erasure.ink, line.text, line.vertical, partial(poster.second_reading, index))
+        ):
+            flaws[index] = flaw.showing(erasure.ink.box, erasure.filled)
+        else:
+            erasure.paste_into(source)
+            erased[index] = erasure
+
+    leftovers = read_leftover_text(source, [quads[each] for each in erased], poster.ocr)
+    for (index, erasure), text in zip(erased.items(), leftovers, strict=True):
+        if text:
+            flaw = Drop(reason="leftover_text", detail=f"OCR still reads {text!r}")
+            flaws[index] = flaw.showing(erasure.ink.box, erasure.filled)
+    flaws |= _bound_to_kept(erased, set(range(len(quads))) - (erased.keys() - flaws.keys()))
+    for index in reversed(erased):
+        if index in flaws:
+            replace(erased[index], filled=erased[index].ink.patch).paste_into(source)
+    return source, [ErasedLine(lines[each], erased[each]) for each in erased if each not in flaws], flaws
+
+
+def check_unchanged_outside(original: Image, erased: Image, boxes: Iterable[Box]) -> Drop | None:
+    """Any change at all outside the boxes."""
+    changes = cv2.absdiff(original, erased)
+    for box in boxes:
+        changes[window_of(box)] = 0
+    if not changes.max():
+        return None
+    count = np.count_nonzero(strongest_channel(changes))
+    return Drop(reason="changed_elsewhere", detail=f"{count} pixels outside the boxes")
+
+
+def _erase(
+    poster: Poster, index: int, source: Image, erased: dict[int, Erasure], erase_line: EraseLine
+) -> Erasure | None:
+    """One line of `source`, which is the poster without the lines `erased`."""
+    quads = poster.quads
+    box = patch_box(source, quads[index])
+    is_untouched = np.array_equal(source[window_of(box)], poster.image[window_of(box)])
+    if is_untouched and not in_patch({each: quads[each] for each in erased}, box):
+        return poster.erasure(index, erase_line)
+    others = {other: quad for other, quad in enumerate(quads) if other != index and other not in erased}
+    return erase_line(source, quads[index], others)
+
+
+def _cut_off(ink: Ink, image: Image) -> Drop | None:
+    x1, y1, x2, y2 = ink.box
+    sides = [(x1 == 0, ink.strokes[:, 0]), (y1 == 0, ink.strokes[0])]
+    sides += [(x2 == image.shape[1], ink.strokes[:, -1]), (y2 == image.shape[0], ink.strokes[-1])]
+    is_cut = any(is_border and strokes.any() for is_border, strokes in sides)
+    return Drop(reason="cut_off", detail="it runs off the poster") if is_cut else None
+
+
+def _bound_to_kept(erased: dict[int, Erasure], kept: set[int]) -> dict[int, Drop]:
+    """Lines whose ink runs together stay or go together, as the one that stayed would show the cut."""
+    pairs = [
+        pair
+        for index, erasure in erased.items()
+        for other in erasure.ink.touches
+        for pair in ((index, other), (other, index))
+    ]
+    bound = set(kept)
+    while more := {first for first, second in pairs if second in bound} - bound:
+        bound |= more
+    drop = Drop(reason="touches_text", detail="its ink runs into text that stays")
+    return dict.fromkeys(bound - kept, drop)

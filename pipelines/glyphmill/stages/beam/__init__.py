@@ -1,0 +1,1 @@
+"""The Beam transforms, their graph and its runner. No other package imports Beam."""

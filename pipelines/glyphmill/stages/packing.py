@@ -1,0 +1,83 @@
+"""Dealing a batch's samples into shards, and writing those."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from glyphmill.dataset.digests import KEY_DIGITS
+from glyphmill.dataset.samples import Sample
+from glyphmill.dataset.shards import write_shard
+from glyphmill.dataset.store import next_path
+from glyphmill.records.manifest import Shard
+from glyphmill.records.samples import SubsetName
+from glyphmill.records.sources import Bundle, Job
+from glyphmill.records.subsets import SAMPLE_TYPES
+from glyphmill.stages.drafts import Drafts, StoredDraft
+from glyphmill.stages.run import Run
+
+
+@dataclass(frozen=True)
+class ShardPlan:
+    path: str
+    bundles: list[tuple[Job, Bundle]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class WrittenShard:
+    shard: Shard
+    index: pa.Table
+    seconds: float
+
+
+@dataclass(frozen=True)
+class BatchJobs:
+    """The jobs, passing beside the shards to the step that writes the tables."""
+
+    jobs: list[Job]
+    numbers: dict[str, int]
+
+
+def plan_shards(
+    run: Run, next_numbers: dict[str, int], jobs: Iterable[Job]
+) -> Iterator[ShardPlan | BatchJobs]:
+    """Sources go in the order of their checksums, which is both repeatable and shuffled."""
+    jobs = sorted(jobs, key=lambda job: job.source.name)
+    numbers = dict(next_numbers)
+    series = defaultdict(list)
+    for job in sorted(jobs, key=lambda job: job.content):
+        for bundle in job.bundles:
+            if bundle.samples:
+                series[f"{bundle.subset}/{job.split}"].append((job, bundle))
+    for name, bundles in sorted(series.items()):
+        plans: list[ShardPlan] = []
+        room = 0.0
+        for job, bundle in bundles:
+            if bundle.size > room:
+                plans.append(ShardPlan(next_path(numbers, name, ".tar")))
+                room = run.settings.shard_megabytes * 1e6
+            plans[-1].bundles.append((job, bundle))
+            room -= bundle.size
+        yield from plans
+    yield BatchJobs(jobs, numbers)
+
+
+def fill_shard(run: Run, plan: ShardPlan | BatchJobs) -> list[WrittenShard | BatchJobs]:
+    if isinstance(plan, BatchJobs):
+        return [plan]
+    started = time.perf_counter()
+    samples = (sample for job, bundle in plan.bundles for sample in _samples(run, job, bundle))
+    return [WrittenShard(*write_shard(run.folder, plan.path, samples), time.perf_counter() - started)]
+
+
+def _samples(run: Run, job: Job, bundle: Bundle) -> Iterator[Sample]:
+    for draft, files in run.work.read(bundle.record, Drafts).with_files(run.folder):
+        yield sample_of(job, bundle.subset, draft, files)
+
+
+def sample_of(job: Job, subset: SubsetName, draft: StoredDraft, files: dict[str, bytes]) -> Sample:
+    origin = {"source": job.source.name, "split": job.split, "licence": job.source.given.licence}
+    key = f"{job.content[:KEY_DIGITS]}-{subset[0]}{draft.number:03d}"
+    return Sample(key, subset, SAMPLE_TYPES[subset].model_validate(draft.labels | origin), files)

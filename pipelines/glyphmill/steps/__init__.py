@@ -1,1 +1,0 @@
-"""What each stage does to one source, as plain functions that need no Beam."""

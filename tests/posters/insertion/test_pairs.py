@@ -1,0 +1,306 @@
+"""Whole pairs: their labels, and the stages that need a server or a model."""
+
+import cv2
+import numpy as np
+import pytest
+
+from glyphmill.config.insertion import InsertionSettings
+from glyphmill.config.servers import EditorSettings, VlmSettings
+from glyphmill.errors import RetryableError, UsageError
+from glyphmill.geometry import as_quad, bounding_box, flatten, grow
+from glyphmill.lettering.erasers import open_eraser
+from glyphmill.media.images import decode_image
+from glyphmill.posters.insertion import judge_insertion, make_insertion
+from glyphmill.posters.insertion.product_masks import product_mask
+from glyphmill.posters.poster import Poster
+from glyphmill.records.base import Drop
+from glyphmill.records.samples import Draft
+from glyphmill.records.trajectories import Annotation, Trajectory
+from glyphmill.synthetic.canvas import Canvas, ellipse, rectangle
+from glyphmill.synthetic.posters import make_poster
+from glyphmill.synthetic.text_lines import TextSpec, write
+from glyphmill.vlm.client import VlmClient
+from glyphmill.vlm.editor import ImageEditor
+from support import servers
+from support.birefnet import lay_out_birefnet
+
+WHITE, BLUE = (255, 255, 255), (20, 70, 190)
+LINES = [
+    TextSpec("全场包邮", (110, 290), 26, WHITE),
+    TextSpec("春季新品", (150, 50), 48, BLUE, bold=True, outline=(250, 210, 60)),
+    TextSpec("正品保证", (430, 150), 26, (20, 20, 20), vertical=True),
+    TextSpec("TEA 500", (290, 200), 20, WHITE),
+]
+
+
+def draw(lines):
+    canvas = Canvas((480, 340), 1)
+    canvas.image[:] = (236, 232, 224)
+    canvas.fill(rectangle(30, 266, 160, 48, 10), (200, 30, 40))
+    canvas.fill(ellipse(290, 200, 70, 80), (20, 160, 60))
+    clean = canvas.image.copy()
+    trajectories = [
+        Trajectory(
+            track_id=10 + index,
+            text=line.text,
+            confidence=0.99,
+            vertical=line.vertical,
+            frames=[0],
+            quads=[flatten(grow(write(canvas, line), 4, 4))],
+        )
+        for index, line in enumerate(lines)
+    ]
+    return canvas.image, clean, Annotation(trajectories=trajectories)
+
+
+IMAGE, CLEAN, ANNOTATION = draw(LINES)
+
+
+def make(ocr, image=IMAGE, annotation=ANNOTATION, settings=None, editor=None, **options):
+    settings = settings or InsertionSettings()
+    eraser = open_eraser(settings.eraser, editor)
+    results = list(make_insertion(Poster(image, annotation, ocr), eraser, settings, "zh", **options))
+    drafts = [each for each in results if isinstance(each, Draft)]
+    assert len(drafts) <= 1
+    return next(iter(drafts), None), [each.reason for each in results if isinstance(each, Drop)]
+
+
+def amended(annotation, index, **changes):
+    lines = list(annotation.trajectories)
+    lines[index] = lines[index].model_copy(update=changes)
+    return annotation.model_copy(update={"trajectories": lines})
+
+
+def source_of(draft):
+    """Also holds that the target is the poster, and that the source differs from it only in the boxes."""
+    source, target = (decode_image(draft.files[name]) for name in ("source.png", "target.png"))
+    changed = (source != target).any(2)
+    for span in draft.labels.spans:
+        x1, y1, x2, y2 = span.box
+        changed[y1:y2, x1:x2] = False
+    assert not changed.any()
+    return source
+
+
+def texts(draft):
+    return [span.text for span in draft.labels.spans]
+
+
+@pytest.fixture(scope="module")
+def pair(ocr):
+    return make(ocr)[0]
+
+
+def test_a_pair_is_the_poster_with_and_without_its_lines(pair, ocr):
+    assert set(pair.files) == {"source.png", "target.png"}
+    assert (decode_image(pair.files["target.png"]) == IMAGE).all()
+    assert cv2.absdiff(source_of(pair), CLEAN).max() <= 3
+    assert texts(pair) == ["春季新品", "TEA 500", "正品保证", "全场包邮"]
+    assert (pair.labels.existing_boxes, pair.labels.eraser, pair.labels.judged_by) == (
+        [],
+        "opencv",
+        "measured",
+    )
+    assert make(ocr)[0] == pair
+
+
+def test_lines_whose_shadows_run_together_go_or_stay_together(ocr):
+    canvas, ground = Canvas((320, 170), 1), (40, 90, 150)
+    canvas.image[:] = ground
+    rows = {"限时特惠": 55, "全场包邮": 107}
+    for text, y in rows.items():
+        write(canvas, TextSpec(text, (162, y + 3), 44, (0, 0, 0), bold=True))
+    canvas.image[:] = (cv2.GaussianBlur(canvas.image, (0, 0), 3) + np.array(ground)) // 2
+    quads = [
+        grow(write(canvas, TextSpec(text, (160, y), 44, WHITE, bold=True)), 3, 3) for text, y in rows.items()
+    ]
+    lines = [
+        Trajectory(
+            track_id=at, text=text, confidence=1, vertical=False, frames=[0], quads=[flatten(quads[at])]
+        )
+        for at, text in enumerate(rows)
+    ]
+    annotation = Annotation(trajectories=lines)
+    draft, _ = make(ocr, canvas.image, annotation)
+    assert texts(draft) == list(rows)
+    assert np.abs(source_of(draft) - np.array(ground)).max() <= 6
+    misread = amended(annotation, 1, text="全场包邮3")
+    assert make(ocr, canvas.image, misread) == (None, ["touches_text", "unsure_reading"])
+
+
+def test_attributes_are_measured_and_the_rest_is_unknown(pair):
+    headline, _, column, offer = (span.attributes for span in pair.labels.spans)
+    assert (headline.colour, headline.position, headline.size) == ("blue", "top_left", "large")
+    assert (column.colour, column.direction, column.position, column.tilt) == (
+        "black",
+        "vertical",
+        "right",
+        0,
+    )
+    assert (offer.colour, offer.panel_colour, offer.size) == ("white", "red", "medium")
+    assert headline.panel_colour is column.panel_colour is headline.font_style is None
+
+
+def test_unsure_and_unread_text_stays_and_is_listed(ocr):
+    *lines, unread = amended(ANNOTATION, 0, confidence=0.7).trajectories
+    draft, reasons = make(ocr, annotation=Annotation(trajectories=lines, unread=unread.quads))
+    assert (texts(draft), reasons) == (["春季新品", "正品保证"], ["unsure_reading"])
+    boxes = [bounding_box(as_quad(line.quads[0]), 480, 340) for line in (lines[0], unread)]
+    assert draft.labels.existing_boxes == boxes
+    for x1, y1, x2, y2 in boxes:
+        assert (source_of(draft) == IMAGE)[y1:y2, x1:x2].all()
+
+
+@pytest.mark.parametrize("label", ["春季新", "春季新品上", "季新"])
+def test_a_label_that_misses_or_adds_a_character_makes_no_span(ocr, label):
+    draft, reasons = make(ocr, annotation=amended(ANNOTATION, 1, text=label))
+    assert label not in texts(draft)
+    assert reasons == ["unsure_reading"]
+
+
+def test_an_icon_in_the_quad_is_not_erased_unnamed(ocr):
+    image, _, annotation = draw([TextSpec("七天退换", (130, 120), 30, BLUE)])
+    cv2.fillPoly(image, [np.array([[200, 134], [214, 106], [228, 134], [214, 126]])], BLUE)
+    quad = as_quad(annotation.trajectories[0].quads[0])
+    quad[1:3, 0] = 233
+    draft, reasons = make(ocr, image, amended(annotation, 0, quads=[flatten(quad)]))
+    assert draft is None
+    assert len(reasons) == 1
+
+
+def test_a_trademark_sign_is_not_erased_unnamed(ocr):
+    image, _, annotation = draw([TextSpec("七天退换", (130, 120), 40, BLUE)])
+    cv2.circle(image, (221, 108), 6, BLUE, 2)
+    quad = as_quad(annotation.trajectories[0].quads[0])
+    quad[1:3, 0] = 231
+    assert make(ocr, image, amended(annotation, 0, quads=[flatten(quad)])) == (None, ["not_only_text"])
+
+
+def test_small_print_that_was_not_detected_is_not_erased_unnamed(ocr):
+    image, _, annotation = draw(
+        [TextSpec("七天退换", (130, 120), 44, BLUE), TextSpec("FREE RETURNS", (130, 149), 10, BLUE)]
+    )
+    quad = as_quad(annotation.trajectories[0].quads[0])
+    quad[2:, 1] = 157
+    alone = Annotation(trajectories=amended(annotation, 0, quads=[flatten(quad)]).trajectories[:1])
+    assert make(ocr, image, alone) == (None, ["not_only_text"])
+
+
+def test_lines_whose_outlines_meet_go_or_stay_together(ocr):
+    lines = [
+        TextSpec(text, (120, y), 40, WHITE, bold=True, outline=BLUE)
+        for text, y in (("国画用品", 50), ("品质苗圃", 91))
+    ]
+    image, clean, annotation = draw(lines)
+    assert cv2.absdiff(source_of(make(ocr, image, annotation)[0]), clean).max() <= 4
+    assert make(ocr, image, amended(annotation, 1, confidence=0.5)) == (
+        None,
+        ["unsure_reading", "touches_text"],
+    )
+
+
+def test_a_generated_poster_loses_its_text_and_nothing_else(ocr):
+    poster = make_poster(3, size=560)
+    draft, _ = make(ocr, poster.image, poster.truth.annotation())
+    assert len(draft.labels.spans) >= 0.7 * len(poster.truth.tracks)
+    source = source_of(draft)
+    repainted = (source != poster.image).any(2)
+    assert cv2.PSNR(source[repainted], poster.clean[repainted]) > 38
+
+
+def test_text_on_the_product_is_left_alone(ocr, tmp_path):
+    mask = product_mask(CLEAN, lay_out_birefnet(tmp_path))
+    assert ((mask == 255) == (CLEAN[..., 0] < 60)).mean() > 0.99
+    draft, reasons = make(ocr, settings=InsertionSettings(product_masks=True), product_mask=mask)
+    assert (reasons, len(draft.labels.existing_boxes)) == (["on_product"], 1)
+    assert "TEA 500" not in texts(draft)
+    assert (decode_image(draft.files["mask.png"])[..., 0] == mask).all()
+
+
+@pytest.mark.parametrize("settings", [{"eraser": "qwen"}, {"product_masks": True}], ids=str)
+def test_a_missing_back_end_is_an_error(ocr, settings):
+    with pytest.raises(UsageError):
+        make(ocr, settings=InsertionSettings(**settings))
+
+
+def make_with_editor(ocr, picture, *faults):
+    with servers.EditServer(lambda _: picture, script=faults) as server:
+        editor = ImageEditor(EditorSettings(url=server.url), {})
+        return make(ocr, settings=InsertionSettings(eraser="qwen"), editor=editor)
+
+
+@pytest.mark.parametrize(
+    "move", [{}, {"dx": 7, "dy": -7}, {"zoom": 1.02}, {"size": (700, 400)}, {"dx": 30, "zoom": 0.97}], ids=str
+)
+def test_a_moved_and_tinted_edit_is_realigned(ocr, move):
+    tinted = cv2.add(cv2.convertScaleAbs(CLEAN, alpha=0.94), (10, 4, 0, 0))
+    draft, reasons = make_with_editor(ocr, tinted, servers.moved(**move))
+    assert (reasons, draft.labels.eraser) == ([], "Qwen/Qwen-Image-Edit-2511")
+    assert cv2.absdiff(source_of(draft), CLEAN).max() <= 5
+
+
+def test_an_edit_that_is_another_picture_is_rejected(ocr):
+    assert make_with_editor(ocr, CLEAN[::-1, ::-1].copy()) == (None, ["editor_changed_poster"] * 4)
+
+
+def test_what_the_editor_leaves_half_done_stays_whole(ocr):
+    picture = CLEAN.copy()
+    picture[:90, 150:300] = IMAGE[:90, 150:300]
+    picture[260:] = cv2.addWeighted(CLEAN, 0.93, IMAGE, 0.07, 0)[260:]
+    draft, _ = make_with_editor(ocr, picture)
+    assert texts(draft) == ["TEA 500", "正品保证"]
+    assert (source_of(draft) == IMAGE)[np.r_[:80, 265:340]].all()
+
+
+def judged(pair, *faults):
+    with servers.ChatServer(script=faults) as server:
+        return judge_insertion(pair, VlmClient(VlmSettings(url=server.url, attempts=1), {}), "en")
+
+
+def test_the_vlm_gives_looks_and_never_geometry(pair):
+    looks = servers.amended_spans(effect="glow", font_style="brush", position="bottom", direction="vertical")
+    result = judged(pair, lambda reply: servers.wrong_coordinates(looks(reply)))
+    assert (result.files, result.labels.judged_by) == (pair.files, "Qwen/Qwen2.5-VL-7B-Instruct")
+    for before, after in zip(pair.labels.spans, result.labels.spans, strict=True):
+        assert (after.text, after.box, after.quad) == (before.text, before.box, before.quad)
+        assert after.attributes.position == before.attributes.position
+        assert after.attributes.direction == before.attributes.direction
+    assert 'brush horizontal text "春季新品" with a glow' in result.labels.prompts.descriptive
+
+
+def seeing(*seen):
+    looks = {"position": "top", "colour": "pink", "effect": "none", "font_style": "sans", "weight": "bold"}
+    looks |= {"direction": "horizontal", "tilt": "level", "panel": "none"}
+    return servers.amended(spans=[{"text": text, **looks} for text in seen])
+
+
+def test_the_vlm_may_join_and_reorder_lines(pair):
+    result = judged(pair, seeing("全场包邮 正品保证", "ＴＥＡ500", "春季新品"))
+    assert [span.attributes.colour for span in result.labels.spans] == ["pink", "pink", "black", "white"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (servers.amended(flaw="ghost"), "vlm_ghost"),
+        (seeing("春季新晶", "TEA 500", "正品保证", "全场包邮"), "vlm_other_text"),
+        (seeing("春季新品", "TEA 500", "正品保证"), "vlm_other_text"),
+        (seeing("春季新品", "TEA 500", "正品保证", "全场包邮", "赠"), "vlm_other_text"),
+    ],
+)
+def test_the_vlm_can_refuse_or_disagree(pair, answer, reason):
+    assert judged(pair, answer).reason == reason
+
+
+def test_a_failing_vlm_is_no_verdict(pair):
+    with pytest.raises(RetryableError):
+        judged(pair, 503)
+
+
+def test_a_lone_character_goes_only_if_nothing_else_goes_with_it(ocr):
+    image, _, annotation = draw([TextSpec("赠", (130, 110), 64, BLUE)])
+    assert make(ocr, image, annotation)[0] is not None
+    cv2.circle(image, (130, 162), 9, BLUE, 3)
+    quad = as_quad(annotation.trajectories[0].quads[0])
+    quad[2:, 1] = 177
+    assert make(ocr, image, amended(annotation, 0, quads=[flatten(quad)])) == (None, ["not_only_text"])
