@@ -15,7 +15,7 @@ import glyphmill
 from glyphmill.dataset.samples import Sample
 from glyphmill.geometry import Image, as_quad, box_quad, quad_size
 from glyphmill.glyphs.reference import reference_face
-from glyphmill.report.pictures import sample_views, surroundings, view
+from glyphmill.media.previews import surroundings, view
 
 WIDTH, HEIGHT, MARGIN, GAP = 1400, 644, 24, 8
 FRAME, POSTER, ZOOM = 332, 270, (216, 131)
@@ -46,7 +46,7 @@ def clip_pictures(sample: Sample) -> dict[str, Image]:
     line = max(sample.labels.trajectories, key=lambda each: min(quad_size(as_quad(each.quads[0]))))
     *_, last = sample.frames()
     reference = glyphmill.glyph_reference([last], NEW_TEXT, {0: line.quads[-1]}, line.vertical)[0][0]
-    return sample_views(sample, FRAME) | {f"glyph reference for {NEW_TEXT}": view(reference, (FRAME, FRAME))}
+    return sample.views(FRAME) | {f"glyph reference for {NEW_TEXT}": view(reference, (FRAME, FRAME))}
 
 
 def pair_pictures(sample: Sample) -> dict[str, Image]:

@@ -12,9 +12,9 @@ from glyphmill.dataset.tables import ROW_TYPES
 from glyphmill.records.benchmark import BenchmarkManifest, InsertionCase, ReplacementCase, VideoCase
 from glyphmill.records.manifest import Manifest
 from glyphmill.records.results import Results
-from glyphmill.records.subsets import SAMPLE_TYPES
 from glyphmill.records.verdicts import ReviewFile
 from glyphmill.records.votes import StudyDesign, Vote
+from glyphmill.subsets import SUBSETS
 from glyphmill.train.recipes import RECIPES, settings_type
 from glyphmill.train.records import CheckpointRecord
 
@@ -34,7 +34,7 @@ RECORDS: dict[str, type[BaseModel]] = {
     "checkpoint": CheckpointRecord,
     **{f"settings-{task}": settings_type(task) for task in RECIPES},
     "reviews": ReviewFile,
-    **{f"sample-{subset}": record for subset, record in SAMPLE_TYPES.items()},
+    **{f"sample-{subset.name}": subset.sample_type for subset in SUBSETS},
     **{f"table-{table}": record for table, record in ROW_TYPES.items()},
 }
 

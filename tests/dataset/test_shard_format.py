@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glyphmill.dataset.samples import END_OF_SHARD, Sample
-from glyphmill.records.subsets import InsertionSample
+from glyphmill.records.insertion import InsertionSample
 
 
 @given(st.text(), st.lists(st.binary(max_size=1500), min_size=1, max_size=4))

@@ -9,7 +9,7 @@ import pytest
 import glyphmill
 from glyphmill import UsageError
 from glyphmill.dataset.lock import writing
-from glyphmill.stages.make import Maker
+from glyphmill.stages import make
 from glyphmill.storage.folder import Folder
 from glyphmill.synthetic.posters import small_poster
 from support.builds import published, quick, reasons, shards, without_workers, work_files, write_posters
@@ -139,7 +139,7 @@ def test_the_copy_of_a_failed_source_takes_its_place_even_after_a_trial(tmp_path
     (original,) = write_posters(inputs := tmp_path / "in", [0])
     shutil.copy(original, inputs / "z-copy.png")
     with monkeypatch.context() as patch:
-        patch.setattr(Maker, "add_bundle", lambda *_: 1 / 0)
+        patch.setattr(make, "add_bundle", lambda *_: 1 / 0)
         assert build(inputs, out).manifest.source_counts == {"error": 1, "duplicate": 1}
     original.unlink()
     for name in ("a.png", "b.png"):

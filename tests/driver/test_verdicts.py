@@ -8,8 +8,8 @@ import pytest
 import glyphmill
 from glyphmill.dataset.verdicts import lines_of, open_reviews
 from glyphmill.glyphs.characters import look_alikes
-from glyphmill.stages.make import Maker
 from glyphmill.stages.worker_pool import WorkerPool
+from glyphmill.subsets.insertion import InsertionSubset
 from glyphmill.synthetic.clips import small_clip
 from support.builds import (
     QUICK_FLAGS,
@@ -250,7 +250,7 @@ def test_a_sample_that_cannot_come_back_is_not_tried_for_ever(inputs, out, monke
     verdict = reviews.reject(first(out, "insertion"), "smear")
     build(inputs, out)
     reviews.undo(verdict)
-    monkeypatch.setattr(Maker, "_insertion", lambda self: iter(()))  # as another release might decide
+    monkeypatch.setattr(InsertionSubset, "make", lambda *_: iter(()))  # as another release might decide
     build(inputs, out)
     settled = published(out)
     assert [row["reason"] for row in rows(out, "rejects", stage="review")] == ["not_made_again"]

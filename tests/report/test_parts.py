@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 import glyphmill
 from glyphmill.geometry import box_quad
 from glyphmill.glyphs.reference import reference_face
+from glyphmill.media.previews import OUTLINE
 from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.report.charts import histogram_svg
 from glyphmill.report.distributions import MAX_BINS, Distribution
-from glyphmill.report.pictures import OUTLINE, PLACE_SIZE, place_view
+from glyphmill.report.pictures import PLACE_SIZE, place_view
 from glyphmill.report.reasons import MEANINGS
 from glyphmill.report.web_font import embeddable_font
 

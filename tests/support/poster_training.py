@@ -8,8 +8,8 @@ from glyphmill.geometry import bounding_box, box_quad, flatten, grow
 from glyphmill.glyphs.characters import strokes
 from glyphmill.media.images import encode_png
 from glyphmill.posters.insertion.prompts import insertion_prompts
-from glyphmill.records.insertion import Span
-from glyphmill.records.subsets import InsertionSample, ReplacementSample
+from glyphmill.records.insertion import InsertionSample, Span
+from glyphmill.records.replacement import ReplacementSample
 from glyphmill.synthetic.canvas import Canvas
 from glyphmill.synthetic.text_lines import TextSpec, write
 from glyphmill.train.flow_matching import denoised, noise_like, noised

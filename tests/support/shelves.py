@@ -7,7 +7,8 @@ import numpy as np
 from glyphmill.dataset.samples import Sample
 from glyphmill.media.clips import encode_clip
 from glyphmill.media.images import encode_png
-from glyphmill.records.subsets import ReplacementSample, VideoSample
+from glyphmill.records.replacement import ReplacementSample
+from glyphmill.records.video import VideoSample
 
 MARKUP = '<script>alert(1)</script><img src=x onerror=alert(2)> $5 or $6 "&amp;'
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from glyphmill.dataset.samples import Sample
-from glyphmill.records.insertion import Span
-from glyphmill.records.subsets import InsertionSample, ReplacementSample
+from glyphmill.records.insertion import InsertionSample, Span
+from glyphmill.records.replacement import ReplacementSample
 from glyphmill.train import flow_matching
 from glyphmill.train.checkpoints import open_checkpoint
 from glyphmill.train.loop import run_training

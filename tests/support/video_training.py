@@ -10,8 +10,7 @@ from glyphmill.dataset.reader import open_dataset
 from glyphmill.dataset.samples import Sample
 from glyphmill.geometry import flatten
 from glyphmill.media.clips import encode_clip
-from glyphmill.records.subsets import VideoSample
-from glyphmill.records.video import WindowTrajectory
+from glyphmill.records.video import VideoSample, WindowTrajectory
 from glyphmill.synthetic.canvas import Canvas
 from glyphmill.synthetic.text_lines import TextSpec, write
 from glyphmill.train.logs import Log

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from glyphmill.driver.summary import Summary
-from glyphmill.records.samples import SPLITS, SUBSETS
+from glyphmill.records.samples import SPLITS
 
 
 def print_summary(summary: Summary) -> None:
@@ -15,7 +15,7 @@ def print_summary(summary: Summary) -> None:
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     manifest, sources = summary.manifest, summary.manifest.source_counts
     samples = manifest.sample_counts
-    subsets = [subset for subset in SUBSETS if subset in str(manifest.settings["subsets"])]
+    subsets = manifest.subsets
     tables = [
         _table(
             ["Samples"], list(SPLITS), [(s, *(f"{samples[s, split]:,}" for split in SPLITS)) for s in subsets]

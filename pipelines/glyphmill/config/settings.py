@@ -1,6 +1,6 @@
 """All settings of a build."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -24,19 +24,19 @@ from glyphmill.config.tracking import TrackingSettings
 from glyphmill.config.windows import WindowSettings
 from glyphmill.records.base import Record
 from glyphmill.records.prompts import Language
-from glyphmill.records.samples import SUBSETS, SubsetName
 
 
 def _split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+SubsetChoice = Literal["video", "insertion", "replacement"]  # the names of `subsets.SUBSETS`
 CommaSeparated = BeforeValidator(_split_commas)
 Shares = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 
 class Settings(Record):
-    subsets: Annotated[tuple[SubsetName, ...], CommaSeparated] = SUBSETS
+    subsets: Annotated[tuple[SubsetChoice, ...], CommaSeparated] = get_args(SubsetChoice)
     """The subsets to build."""
     splits: Annotated[Shares, CommaSeparated] = (0.9, 0.05, 0.05)
     """The shares of sources for train, validation and test."""
@@ -60,11 +60,6 @@ class Settings(Record):
     vlm: VlmSettings = Field(default_factory=VlmSettings)
     editor: EditorSettings = Field(default_factory=EditorSettings)
     limits: Limits = Field(default_factory=Limits)
-
-    @field_validator("subsets")
-    @classmethod
-    def _in_one_order(cls, subsets: tuple[SubsetName, ...]) -> tuple[SubsetName, ...]:
-        return tuple(subset for subset in SUBSETS if subset in subsets)
 
     @field_validator("splits")
     @classmethod

@@ -6,9 +6,10 @@ import pyarrow as pa
 import yaml
 
 from glyphmill.dataset.columns import arrow_schema
+from glyphmill.records.base import Record
 from glyphmill.records.manifest import Manifest
-from glyphmill.records.samples import SPLITS, SUBSETS, SubsetName
-from glyphmill.records.subsets import SAMPLE_TYPES, media_files
+from glyphmill.records.samples import SPLITS, SubsetName
+from glyphmill.subsets import subset_named, subset_names
 
 BODY = """\
 # A text-editing dataset
@@ -38,7 +39,7 @@ in `ocr_text`."""
 
 def dataset_card(manifest: Manifest) -> str:
     counts = manifest.sample_counts
-    subsets = [subset for subset in SUBSETS if any(counts[subset, split] for split in SPLITS)]
+    subsets = [subset for subset in subset_names() if any(counts[subset, split] for split in SPLITS)]
     header = {
         "tags": ["webdataset", "text-editing", "ocr"],
         "configs": [_config(manifest, subset) for subset in subsets],
@@ -47,7 +48,9 @@ def dataset_card(manifest: Manifest) -> str:
             {"config_name": subset, "features": _features(manifest, subset)} for subset in subsets
         ],
     }
-    rows = [f"| {subset} | {' | '.join(str(counts[subset, s]) for s in SPLITS)} |" for subset in SUBSETS]
+    rows = [
+        f"| {subset} | {' | '.join(str(counts[subset, s]) for s in SPLITS)} |" for subset in subset_names()
+    ]
     body = BODY.format(
         version=manifest.glyphmill_version,
         format=manifest.format_version,
@@ -66,9 +69,10 @@ def _features(manifest: Manifest, subset: SubsetName) -> list[dict[str, Any]]:
     # Clips stay bytes, as the library needs torch to decode video.
     media = [
         {"name": name, "dtype": "image" if name.endswith("png") else "binary"}
-        for name in media_files(subset, manifest)
+        for name in subset_named(subset).file_names(manifest)
     ]
-    labels = {"name": "json", **_feature(pa.struct(arrow_schema(SAMPLE_TYPES[subset])))}
+    record: type[Record] = subset_named(subset).sample_type
+    labels = {"name": "json", **_feature(pa.struct(arrow_schema(record)))}
     return [labels, *media, *({"name": name, "dtype": "string"} for name in ("__key__", "__url__"))]
 
 

@@ -3,11 +3,8 @@
 import hashlib
 import json
 
-import numpy as np
-
 from glyphmill.dataset.samples import Sample
 from glyphmill.records.manifest import Recipe
-from glyphmill.records.subsets import VideoSample
 
 DIGITS = 32
 KEY_DIGITS = 20  # of the source's checksum, with which a key starts
@@ -35,8 +32,4 @@ def content_of(sample: Sample) -> str:
 
 def pictures_of(sample: Sample) -> str:
     """A digest of what the sample shows, which another encoder or machine leaves as it is."""
-    labels = sample.labels
-    if isinstance(labels, VideoSample):
-        return digest(source_id(sample.key), labels.source_frames, labels.crop, labels.width, labels.height)
-    pixels = (np.ascontiguousarray(sample.image(name)) for name in ("source", "target"))
-    return digest(source_id(sample.key), [hashlib.sha256(each.data).hexdigest() for each in pixels])
+    return digest(source_id(sample.key), *sample.definition.identity(sample.labels, sample.files))

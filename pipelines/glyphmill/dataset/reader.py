@@ -15,8 +15,9 @@ from glyphmill.dataset.store import MANIFEST, read_manifest
 from glyphmill.dataset.tables import read_table
 from glyphmill.errors import UsageError, check_choice
 from glyphmill.records.manifest import TABLES, Shard, Table
-from glyphmill.records.samples import SPLITS, SUBSETS, Split, SubsetName
+from glyphmill.records.samples import SPLITS, Split, SubsetName
 from glyphmill.storage.folder import Folder, locate
+from glyphmill.subsets import subset_names
 
 
 class Dataset:
@@ -57,7 +58,7 @@ class Dataset:
         return self.table("index")
 
     def shards(self, subset: SubsetName | None = None, split: Split | None = None) -> list[Shard]:
-        check_choice("subset", subset, SUBSETS)
+        check_choice("subset", subset, subset_names())
         check_choice("split", split, SPLITS)
         return [s for s in self.manifest.shards if subset in (None, s.subset) and split in (None, s.split)]
 

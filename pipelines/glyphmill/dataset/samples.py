@@ -10,9 +10,9 @@ from glyphmill.errors import UsageError
 from glyphmill.geometry import Image
 from glyphmill.media.clips import Clip
 from glyphmill.media.images import decode_image
-from glyphmill.posters.insertion.prompts import removal_prompts
-from glyphmill.records.samples import SubsetName
-from glyphmill.records.subsets import SAMPLE_TYPES, InsertionSample, SampleLabels, VideoSample
+from glyphmill.records.samples import SampleLabels, SubsetName
+from glyphmill.subsets import subset_named
+from glyphmill.subsets.base import LabelledLine, SampleSummary, Subset
 
 END_OF_SHARD = bytes(2 * tarfile.BLOCKSIZE)
 
@@ -25,6 +25,23 @@ class Sample:
     files: dict[str, bytes]
     """Encoded media by what follows the key in the file's name: `mp4`, `source.png`."""
 
+    @property
+    def definition(self) -> Subset[Any]:
+        """The object of its subset."""
+        return subset_named(self.subset)
+
+    @property
+    def lines(self) -> list[LabelledLine]:
+        return self.definition.lines(self.labels)
+
+    @property
+    def summary(self) -> SampleSummary:
+        return self.definition.summary(self.labels)
+
+    def views(self, side: int = 400) -> dict[str, Image]:
+        """Small pictures by caption, with the labels' quads outlined."""
+        return self.definition.views(self.labels, self.files, side)
+
     def image(self, name: str) -> Image:
         """The RGB pixels of `source`, `target` or `mask`."""
         return decode_image(self.files[f"{name}.png"], max_pixels=self.labels.width * self.labels.height)
@@ -35,13 +52,10 @@ class Sample:
 
     def as_removal(self) -> "Sample":
         """An `insertion` sample reversed: the source has the text, and the prompts ask to remove it."""
-        if not isinstance(self.labels, InsertionSample):
-            raise UsageError(
-                f"Only insertion samples can be reversed, and {self.key} is a {self.subset} sample."
-            )
-        swapped = {"source.png": self.files["target.png"], "target.png": self.files["source.png"]}
-        labels = self.labels.model_copy(update={"prompts": removal_prompts(self.labels)})
-        return replace(self, labels=labels, files=self.files | swapped)
+        removal = self.definition.as_removal(self.labels, self.files)
+        if removal is None:
+            raise UsageError(f"{self.key} is a {self.subset} sample, which cannot be reversed.")
+        return replace(self, labels=removal.labels, files=removal.files)
 
     def pack(self) -> bytes:
         """Tar members with no time or owner, so that equal samples give equal bytes."""
@@ -60,16 +74,11 @@ class Sample:
         files = {
             m.name.removeprefix(f"{key}."): packed[m.offset_data : m.offset_data + m.size] for m in members
         }
-        return cls(key, subset, SAMPLE_TYPES[subset].model_validate_json(files.pop("json")), files)
+        return cls(
+            key, subset, subset_named(subset).sample_type.model_validate_json(files.pop("json")), files
+        )
 
     def index_fields(self) -> dict[str, Any]:
         """Its row of the index, but for where it is stored."""
-        labels = self.labels
-        row = labels.model_dump(include={"source", "split", "width", "height"})
-        if isinstance(labels, VideoSample | InsertionSample):
-            texts = labels.trajectories if isinstance(labels, VideoSample) else labels.spans
-            row |= {"texts": [each.text for each in texts], "confidence": min(e.confidence for e in texts)}
-        else:
-            row |= labels.model_dump(include={"confidence", "font", "style", "new", "strokes", "glyph_score"})
-            row["texts"] = [labels.line]
-        return {"key": self.key, "subset": self.subset, **row}
+        shared = {name: getattr(self.labels, name) for name in ("source", "split", "width", "height")}
+        return {"key": self.key, "subset": self.subset, **shared, **self.definition.index_fields(self.labels)}

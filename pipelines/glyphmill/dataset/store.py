@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from glyphmill.dataset.card import dataset_card
 from glyphmill.errors import UsageError
 from glyphmill.records.manifest import FILE_PATTERN, FORMAT_VERSION, TABLES, Manifest, StoredFile
-from glyphmill.records.samples import SUBSETS
 from glyphmill.storage.folder import PRIVATE, UNFINISHED, Folder, checksum
+from glyphmill.subsets import subset_names
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -31,9 +31,12 @@ def read_manifest(folder: Folder) -> Manifest | None:
         version = json.loads(data)["format_version"]
         if version > FORMAT_VERSION:
             raise UsageError(f"{folder} has format version {version}. Upgrade glyphmill to open it.")
-        return Manifest.model_validate_json(data)
+        manifest = Manifest.model_validate_json(data)
     except (ValueError, ValidationError, KeyError, TypeError):
         raise UsageError(f"{folder}/{MANIFEST} is damaged, or is not glyphmill's.") from None
+    if unknown := {shard.subset for shard in manifest.shards}.difference(subset_names()):
+        raise UsageError(f"{folder} has the subset {min(unknown)}. Upgrade glyphmill to open it.")
+    return manifest
 
 
 def is_dataset(folder: Folder) -> bool:
@@ -46,7 +49,7 @@ def adopt(folder: Folder) -> None:
     if folder.exists(MARKER):
         return
     if read_manifest(folder) is None:
-        for name in (CARD, WORK, *TABLES, *SUBSETS):
+        for name in (CARD, WORK, *TABLES, *subset_names()):
             if folder.exists(name):
                 raise UsageError(
                     f"{folder} is not a dataset, but already has `{name}`. Choose another --out."

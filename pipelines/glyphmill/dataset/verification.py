@@ -1,14 +1,12 @@
 """Checking that a dataset is what its manifest says."""
 
 import hashlib
-import io
 import os
 import tarfile
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-import PIL.Image
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,9 +18,7 @@ from glyphmill.dataset.samples import END_OF_SHARD, Sample
 from glyphmill.dataset.tables import ROW_TYPES, open_part
 from glyphmill.dataset.verdicts.files import read_files
 from glyphmill.errors import Rejected, UsageError
-from glyphmill.media.clips import Clip
 from glyphmill.records.manifest import Shard, StoredFile
-from glyphmill.records.subsets import VideoSample, media_files
 from glyphmill.storage.folder import checksum
 
 THREADS = 8  # hashing and reading release the interpreter's lock
@@ -84,26 +80,18 @@ def _shard_fault(dataset: Dataset, shard: Shard, rows: pa.Table) -> str | None:
 def _sample_fault(dataset: Dataset, shard: Shard, packed: bytes, row: dict) -> str | None:
     try:
         sample = Sample.unpack(shard.subset, packed)
-        labels = sample.labels
         if (
             row["offset"]
             or row["content"] != content_of(sample)
-            or labels.split != shard.split
+            or sample.labels.split != shard.split
             or any(row[k] != v for k, v in sample.index_fields().items())
         ):
             return "does not match its row in the index"
-        if tuple(sample.files) != media_files(shard.subset, dataset.manifest):
+        if tuple(sample.files) != sample.definition.file_names(dataset.manifest):
             return f"has the files {', '.join(sample.files)}"
-        if isinstance(labels, VideoSample):
-            info = Clip(io.BytesIO(sample.files["mp4"])).info
-            sizes = {(info.width, info.height)}
-            if info.frame_count != labels.frame_count:
-                return f"has {info.frame_count} frames, not {labels.frame_count}"
-        else:
-            sizes = {PIL.Image.open(io.BytesIO(data), formats=["PNG"]).size for data in sample.files.values()}
-    except (tarfile.TarError, ValueError, LookupError, OSError, Rejected) as error:
+        return sample.definition.media_fault(sample.labels, sample.files)
+    except (tarfile.TarError, ValueError, LookupError, OSError, SyntaxError, Rejected) as error:
         return f"cannot be read: {error}"
-    return None if sizes == {(labels.width, labels.height)} else "is not of the size that its labels give"
 
 
 def _index_faults(dataset: Dataset) -> Iterator[str]:

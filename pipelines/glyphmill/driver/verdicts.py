@@ -37,10 +37,10 @@ class VerdictApplier:
         """Amend and revise `parts` of `transaction`, a batch at a time. Returns whether any needed it."""
         before = transaction.manifest
         for batch in self._batches(parts):
-            cases = {case.job.source.name: case for _, found in batch for case in found}
-            amended = {each.source: each for each in self._launcher.runner.amend(list(cases.values()))}
-            for name, case in cases.items():
-                _count(summary, case, amended[name])
+            requests = {request.job.source.name: request for _, found in batch for request in found}
+            amended = {each.source: each for each in self._launcher.runner.amend(list(requests.values()))}
+            for name, request in requests.items():
+                _count(summary, request, amended[name])
             transaction.revise(
                 [Change(p, amendments=[amended[c.job.source.name] for c in found]) for p, found in batch]
             )
@@ -54,8 +54,8 @@ class VerdictApplier:
     def _batches(self, parts: list[Part]) -> Iterator[list[tuple[Part, list[AmendRequest]]]]:
         batch = []
         for part in parts:
-            if cases := _cases(self._run.folder, part, self._verdicts, self._listed):
-                batch.append((part, cases))
+            if requests := _requests(self._run.folder, part, self._verdicts, self._listed):
+                batch.append((part, requests))
             if sum(len(found) for _, found in batch) >= self._run.settings.batch_sources:
                 yield batch
                 batch = []
@@ -63,8 +63,8 @@ class VerdictApplier:
             yield batch
 
 
-def _count(summary: Summary, case: AmendRequest, amendment: Amendment) -> None:
-    before, now = (set(each.applied if each else ()) for each in (case.before, amendment.reviewed))
+def _count(summary: Summary, request: AmendRequest, amendment: Amendment) -> None:
+    before, now = (set(each.applied if each else ()) for each in (request.before, amendment.reviewed))
     errors = [f"{each.source}: {each.detail}" for each in amendment.rejects if each.retryable]
     summary.reviews.new += len(now - before)
     summary.reviews.taken_back += len(before - now)
@@ -72,19 +72,21 @@ def _count(summary: Summary, case: AmendRequest, amendment: Amendment) -> None:
     summary.add_work({REVIEW: amendment.seconds}, errors)
 
 
-def _cases(folder: Folder, part: Part, verdicts: BySource, listed: dict[str, Source]) -> list[AmendRequest]:
+def _requests(
+    folder: Folder, part: Part, verdicts: BySource, listed: dict[str, Source]
+) -> list[AmendRequest]:
     if not (names := pending_in_part(folder, part, verdicts)):
         return []
     wanted = pa.array(names, pa.string())
     states = _rows_by_source(folder, part, "splits", wanted, ["source", "reviewed", *LAYOUT])
     annotations = _rows_by_source(folder, part, "annotations", wanted)
     index = _rows_by_source(folder, part, "index", wanted)
-    cases = []
+    requests = []
     for row in read_listing(folder, part).filter(pc.field("source").isin(wanted)).to_pylist():
         name = row["source"]
         (state,) = states[name]
         lines = [_as_read(each) for each in annotations[name]]
-        cases.append(
+        requests.append(
             AmendRequest(
                 Job(source_of(row, listed), kind=row["kind"], content=row["content"], split=row["split"]),
                 verdicts.get(row["content"][:KEY_DIGITS], []),
@@ -93,7 +95,7 @@ def _cases(folder: Folder, part: Part, verdicts: BySource, listed: dict[str, Sou
                 state["reviewed"] and Reviewed.model_validate(state["reviewed"]),
             )
         )
-    return cases
+    return requests
 
 
 def _rows_by_source(

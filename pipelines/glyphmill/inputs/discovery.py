@@ -11,10 +11,10 @@ from glyphmill.errors import GlyphmillError, RetryableError, UsageError
 from glyphmill.inputs import manifests
 from glyphmill.inputs.listings import Info, info_of, is_web, look_up, stamp_of, walk
 from glyphmill.records.manifest import TABLES
-from glyphmill.records.samples import SUBSETS
 from glyphmill.records.sources import Given, Source
 from glyphmill.storage.folder import PRIVATE, locate
 from glyphmill.storage.secrets import describe, public_url
+from glyphmill.subsets import subset_names
 
 # What is taken from a folder. The content, not the name, then decides what a file is.
 MEDIA_SUFFIXES = frozenset((
@@ -22,10 +22,6 @@ MEDIA_SUFFIXES = frozenset((
     ".tiff", ".bmp", ".gif", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg",
     ".mpeg", ".vob", ".flv", ".wmv", ".asf", ".ogv", ".mxf", ".3gp",
 ))  # fmt: skip
-OUTPUTS = (
-    *(f"{folder}/" for folder in (*SUBSETS, *TABLES, "reviews", "work")),
-    *("manifest.json", "README.md", "report.html"),
-)
 
 
 class Listing:
@@ -138,7 +134,9 @@ def printable(name: str) -> str:
 
 def _outputs(datasets: Iterable[str]) -> tuple[str, ...]:
     """How the paths of their own files start. A dataset may lie among its inputs, or share their folder."""
-    return tuple(f"{root}/{name}" for root in datasets for name in OUTPUTS)
+    folders = [f"{name}/" for name in (*subset_names(), *TABLES, "reviews", "work")]
+    names = [*folders, "manifest.json", "README.md", "report.html"]
+    return tuple(f"{root}/{name}" for root in datasets for name in names)
 
 
 def _source(url: str, info: Info, given: Given) -> Source:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import PIL.Image
 import pillow_heif
-from PIL import ImageCms, ImageOps
+from PIL import ImageCms, ImageOps, PngImagePlugin
 
 from glyphmill.config.limits import Limits
 from glyphmill.errors import Rejected
@@ -43,6 +43,11 @@ def decode_image(data: bytes, max_pixels: int = Limits().poster_pixels) -> Image
             return _to_rgb(picture)
     except PIL.UnidentifiedImageError:
         raise Rejected("unreadable", "not an image in a known format") from None
+
+
+def png_size(data: bytes) -> tuple[int, int]:
+    """The width and height in a PNG file's header."""
+    return PngImagePlugin.PngImageFile(io.BytesIO(data)).size
 
 
 def encode_png(image: Image) -> bytes:

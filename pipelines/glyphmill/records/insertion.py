@@ -4,6 +4,7 @@ from typing import Literal
 
 from glyphmill.geometry import Box
 from glyphmill.records.base import Record
+from glyphmill.records.samples import Origin
 from glyphmill.records.trajectories import FlatQuad
 
 # Closed lists keep a model from making things up, and can be put into a prompt in any language.
@@ -78,3 +79,7 @@ class InsertionLabels(Record):
     """`opencv`, or the name of the editing model."""
     judged_by: str
     """`measured`, or the name of the VLM that accepted the pair after the measured checks."""
+
+
+class InsertionSample(InsertionLabels, Origin):
+    """The JSON of an `insertion` sample."""

@@ -1,17 +1,17 @@
 """`manifest.json`: the list of what belongs to a dataset."""
 
 from collections import Counter
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from pydantic import Field, JsonValue
 
 from glyphmill.records.base import Record
-from glyphmill.records.samples import Split, SubsetName
+from glyphmill.records.samples import SUBSET_PATTERN, Split, SubsetName
 
 FORMAT_VERSION = 1
-FILE_PATTERN = (
-    r"^[a-z]+/[a-z]+-[0-9]+\.(tar|parquet)$"  # so that no manifest names a file outside its dataset
-)
+# So that no manifest names a file outside its dataset.
+FILE_PATTERN = rf"^{SUBSET_PATTERN}/[a-z]+-[0-9]+\.(tar|parquet)$"
+
 Table = Literal["annotations", "index", "rejects", "splits"]
 TABLES: tuple[Table, ...] = get_args(Table)
 
@@ -61,6 +61,11 @@ class Recipe(Record):
     """Checksums by name."""
     fonts: dict[str, str]
     held_out: HeldOut = Field(default_factory=HeldOut)
+
+    @property
+    def subsets(self) -> list[SubsetName]:
+        """Those that were asked for, whether or not they have samples."""
+        return cast(list[SubsetName], self.settings["subsets"])
 
     def flat(self) -> dict[str, JsonValue]:
         models = {f"models.{name}": checksum for name, checksum in self.models.items()}

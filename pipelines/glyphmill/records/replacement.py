@@ -4,6 +4,7 @@ from typing import Literal
 
 from glyphmill.geometry import Box
 from glyphmill.records.base import Record
+from glyphmill.records.samples import Origin
 from glyphmill.records.trajectories import FlatQuad
 
 ReplacementStyle = Literal["in_place", "reset"]
@@ -47,3 +48,7 @@ class ReplacementLabels(Record):
     """Two wordings of the same edit."""
     ocr_text: str | None = None
     """What OCR had read, if a reviewer has corrected `line`. Otherwise null: the text is model-labelled."""
+
+
+class ReplacementSample(ReplacementLabels, Origin):
+    """The JSON of a `replacement` sample."""

@@ -1,13 +1,15 @@
 """What all subsets' samples have in common."""
 
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar, get_args
+from typing import Annotated, Any, Generic, Literal, Protocol, Self, TypeVar, get_args
+
+from pydantic import Field
 
 from glyphmill.records.base import Record
 
-SubsetName = Literal["video", "insertion", "replacement"]
+SUBSET_PATTERN = "[a-z]+(?:_[a-z]+)*"
+SubsetName = Annotated[str, Field(pattern=f"^{SUBSET_PATTERN}$")]
 Split = Literal["train", "validation", "test"]
-SUBSETS: tuple[SubsetName, ...] = get_args(SubsetName)
 SPLITS: tuple[Split, ...] = get_args(Split)
 
 Labels = TypeVar("Labels", bound=Record)
@@ -30,3 +32,18 @@ class Origin(Record):
     split: Split
     licence: str | None = None
     """The source's licence, as the input manifest gave it."""
+
+
+class SampleLabels(Protocol):
+    """What the `KEY.json` of any subset has. Each is a record of its subset's labels and an `Origin`."""
+
+    @property
+    def source(self) -> str: ...
+    @property
+    def split(self) -> Split: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    def model_dump_json(self) -> str: ...
+    def model_copy(self, *, update: dict[str, Any]) -> Self: ...

@@ -1,6 +1,7 @@
 """The labels of a `video` sample."""
 
 from glyphmill.records.base import Record
+from glyphmill.records.samples import Origin
 from glyphmill.records.trajectories import FlatQuad
 
 
@@ -40,3 +41,7 @@ class VideoLabels(Record):
     """What the clip shows, in a VLM's words."""
     trajectories: list[WindowTrajectory]
     """The lines that are whole, legible and read alike on every frame. Other text may be in the picture."""
+
+
+class VideoSample(VideoLabels, Origin):
+    """The JSON of a `video` sample."""

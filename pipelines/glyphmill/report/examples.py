@@ -16,18 +16,13 @@ from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.shards import read_sample
 from glyphmill.records.manifest import Part, Table
-from glyphmill.records.samples import SUBSETS, SubsetName
+from glyphmill.records.samples import SubsetName
 from glyphmill.records.sources import Reject
 from glyphmill.report.reject_thumbnails import RejectThumbnail, read_thumbnails
 from glyphmill.report.statistics import pieces
+from glyphmill.subsets import subset_named, subset_names
 
 RANDOM, LEAST_SURE = "random", "least sure"
-# In this order, so that no random draw takes the least sure sample. Each costs 30 to 70 ms.
-SHOWN: dict[SubsetName, dict[str, int]] = {
-    "video": {LEAST_SURE: 1, RANDOM: 2},
-    "insertion": {LEAST_SURE: 1, RANDOM: 5},
-    "replacement": {LEAST_SURE: 1, RANDOM: 5},
-}
 CANDIDATES = 40  # from which those of different sources are preferred
 SUBSET_BYTES = 60_000_000  # read for one gallery, so that huge posters give fewer pictures and no long wait
 REJECTS_SHOWN = 4  # for each reason
@@ -63,7 +58,7 @@ def pick_samples(dataset: Dataset) -> list[Pick]:
     ):
         for kind, rows in found.items():
             best[kind] = _first(best[kind] + rows)
-    return [pick for subset in SUBSETS for pick in _varied({why: best[subset, why] for why in SHOWN[subset]})]
+    return [pick for name in subset_names() for pick in _varied(best, name)]
 
 
 def _candidates(dataset: Dataset, number: int, part: Part) -> Ranked:
@@ -71,7 +66,7 @@ def _candidates(dataset: Dataset, number: int, part: Part) -> Ranked:
     best: Ranked = defaultdict(list)
     for piece in pieces(dataset, part, "index", INDEX_COLUMNS):
         ranks = {RANDOM: rng.random(len(piece)), LEAST_SURE: piece["confidence"].to_numpy()}
-        for subset, why in product(SUBSETS, ranks):
+        for subset, why in product(subset_names(), ranks):
             rank, rows = ranks[why], np.flatnonzero(pc.equal(piece["subset"], subset))
             first = rows[np.argsort(rank[rows], kind="stable")[:CANDIDATES]]
             found = piece.take(first).append_column("rank", pa.array(rank[first])).to_pylist()
@@ -83,13 +78,14 @@ def _first(rows: list[Row]) -> list[Row]:
     return nsmallest(CANDIDATES, rows, itemgetter("rank"))
 
 
-def _varied(candidates: dict[str, list[Row]]) -> list[Pick]:
+def _varied(best: Ranked, subset: SubsetName) -> list[Pick]:
     picks: list[Pick] = []
     room = SUBSET_BYTES
-    for why, rows in candidates.items():
-        for _ in range(SHOWN[rows[0]["subset"]][why] if rows else 0):
+    # In this order, so that no random draw takes the least sure sample.
+    for why, count in ((LEAST_SURE, 1), (RANDOM, subset_named(subset).gallery_size)):
+        for _ in range(count):
             keys, sources = ({pick.row[name] for pick in picks} for name in ("key", "source"))
-            left = [row for row in rows if row["key"] not in keys and row["size"] <= room]
+            left = [row for row in best[subset, why] if row["key"] not in keys and row["size"] <= room]
             if left:
                 row = min(left, key=lambda row: row["source"] in sources)
                 picks.append(Pick(row, why))

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, cast
 
-from glyphmill.records.samples import SPLITS, SUBSETS, SubsetName
+from glyphmill.records.samples import SPLITS
 from glyphmill.report.review_status import ReviewStatus
 from glyphmill.report.statistics import DatasetStatistics, reject_counts
+from glyphmill.subsets import subset_named, subset_names
 
 # Shares under which a figure is pointed out. Higher ones would point out ordinary datasets.
 MIN_USABLE = 0.9
@@ -23,14 +24,6 @@ class Finding:
     text: str
     section: str
     """The id of the part of the report that says more."""
-
-
-def kind_of(subset: str) -> str:
-    return "clip" if subset == "video" else "poster"
-
-
-def subsets_of(survey: DatasetStatistics) -> list[SubsetName]:
-    return cast(list[SubsetName], survey.manifest.settings["subsets"])
 
 
 def counted(count: int, noun: str) -> str:
@@ -66,10 +59,11 @@ def _inputs(survey: DatasetStatistics) -> Iterator[Finding]:
 def _subsets(survey: DatasetStatistics) -> Iterator[Finding]:
     counts, rejects = survey.manifest.sample_counts, reject_counts(survey.manifest)
     shares = cast(list[float], survey.manifest.settings.get("splits"))
-    for subset in subsets_of(survey):
-        offered, fruitful = survey.usable(kind_of(subset)), survey.fruitful[subset]
+    for subset in survey.manifest.subsets:
+        kind = subset_named(subset).source_kind
+        offered, fruitful = survey.usable(kind), survey.fruitful[subset]
         if fruitful < MIN_FRUITFUL * offered:
-            text = f"{fruitful:,} of {counted(offered, kind_of(subset))} gave {subset} samples."
+            text = f"{fruitful:,} of {counted(offered, kind)} gave {subset} samples."
             if commonest := next((each for each in rejects if each.stage == subset), None):
                 text += f" The commonest reject is {commonest.reason}."
             yield Finding("warning" if fruitful else "fault", text, "rejects")
@@ -93,7 +87,7 @@ def _coverage(survey: DatasetStatistics, targets: str) -> Iterator[Finding]:
 
 
 def _flaws(review: ReviewStatus) -> Iterator[Finding]:
-    for subset in SUBSETS:
+    for subset in subset_names():
         rate = review.rates[subset]
         if rate.interval and rate.interval[0] > MAX_FLAW_RATE:
             when = "" if review.is_current else " before the last rebuild"

@@ -1,5 +1,6 @@
 """The pictures of the report, which together keep within a fixed number of bytes."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -7,9 +8,10 @@ from tarfile import TarError
 
 from glyphmill.dataset.reader import Dataset
 from glyphmill.errors import GlyphmillError
-from glyphmill.records.subsets import SampleLabels
+from glyphmill.records.samples import SampleLabels
 from glyphmill.report.examples import REJECTS_SHOWN, Pick, RejectExample, pick_samples
-from glyphmill.report.pictures import encode_jpeg, sample_views
+from glyphmill.report.pictures import encode_jpeg
+from glyphmill.subsets.base import SampleSummary
 
 # Of JPEG, each. With a third more for base64, and the font and the text, the page stays under 10 MB.
 ACCEPTED_BYTES = REJECTED_BYTES = 3_000_000
@@ -24,6 +26,8 @@ class GalleryItem:
     labels: SampleLabels | None = None
     """None if the sample cannot be read."""
     pictures: dict[str, bytes] = field(default_factory=dict)
+    texts: Sequence[str] = ()
+    summary: SampleSummary = field(default_factory=SampleSummary)
 
 
 def accepted_gallery(dataset: Dataset) -> list[GalleryItem]:
@@ -53,7 +57,8 @@ def rejected_gallery(examples: Rejects) -> Rejects:
 def _show(dataset: Dataset, pick: Pick) -> GalleryItem:
     try:
         sample = pick.read(dataset)
-        views = sample_views(sample)
+        views = sample.views()
     except (GlyphmillError, TarError, ValueError, LookupError):
         return GalleryItem(pick)
-    return GalleryItem(pick, sample.labels, {caption: encode_jpeg(view) for caption, view in views.items()})
+    pictures = {caption: encode_jpeg(view) for caption, view in views.items()}
+    return GalleryItem(pick, sample.labels, pictures, [line.text for line in sample.lines], sample.summary)

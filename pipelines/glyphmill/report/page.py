@@ -15,15 +15,16 @@ from glyphmill.posters.replacement.targets import find_targets
 from glyphmill.records.manifest import Manifest
 from glyphmill.records.samples import SPLITS
 from glyphmill.report.charts import histogram_svg
-from glyphmill.report.findings import Finding, counted, find, kind_of, subsets_of
+from glyphmill.report.findings import Finding, counted, find
 from glyphmill.report.galleries import Rejects, accepted_gallery, rejected_gallery
 from glyphmill.report.line_examples import LineExample
 from glyphmill.report.pictures import data_url
-from glyphmill.report.reasons import STAGES, stage_order
+from glyphmill.report.reasons import stage_order, stage_titles
 from glyphmill.report.review_status import review_status
 from glyphmill.report.statistics import reject_counts, survey
 from glyphmill.report.timings import Timings
 from glyphmill.report.web_font import embeddable_font
+from glyphmill.subsets import subset_named, subsets_named
 
 
 def render(
@@ -44,7 +45,8 @@ def render(
         written=datetime.now(UTC),
         manifest=manifest,
         samples=manifest.sample_counts,
-        subsets=subsets_of(found),
+        subsets=manifest.subsets,
+        stages=stage_titles(),
         survey=found,
         targets=targets,
         findings=findings,
@@ -57,7 +59,8 @@ def render(
         stage_seconds=sorted(timings.stage_seconds.items(), key=lambda item: stage_order(item[0])),
     )
     font = embeddable_font(body) if not body.isascii() else None
-    return templates.get_template("report.html").render(url=str(dataset.folder), body=body, font=font)
+    page = templates.get_template("report.html")
+    return page.render(url=str(dataset.folder), body=body, font=font, subsets=subsets_named(manifest.subsets))
 
 
 def _targets(manifest: Manifest) -> str:
@@ -76,7 +79,7 @@ def load_templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"SPLITS": SPLITS, "STAGES": STAGES}
+    templates.globals |= {"SPLITS": SPLITS}
     templates.filters |= {
         "brief": _brief,
         "counted": counted,
@@ -84,7 +87,7 @@ def load_templates() -> jinja2.Environment:
         "duration": _duration,
         "file_name": lambda source: PurePosixPath(source).name or source,
         "histogram": histogram_svg,
-        "kind": kind_of,
+        "kind": lambda name: subset_named(name).source_kind,
         "number": lambda value: f"{value:,.10g}",
         "share_of": _share_of,
         "size": filesize.decimal,

@@ -1,19 +1,6 @@
 """What each stage does and what each of its reject reasons means, in a phrase."""
 
-# In the order of the work.
-STAGES = {
-    "identify": "Opening inputs",
-    "annotate": "Finding and reading text",
-    "fingerprint": "Taking fingerprints",
-    "split": "Assigning splits",
-    "make": "Making samples",
-    "video": "Cutting video windows",
-    "insertion": "Making insertion pairs",
-    "replacement": "Making replacement pairs",
-    "judge": "Asking the VLM",
-    "review": "Applying verdicts",
-    "write": "Writing shards and tables",
-}
+from glyphmill.subsets import subset_named, subset_names
 
 # A reason that means something else in one stage is also listed as `stage/reason`.
 MEANINGS = {
@@ -91,5 +78,20 @@ def explain(stage: str, reason: str) -> str:
     return MEANINGS.get(f"{stage}/{reason}") or MEANINGS.get(reason) or reason.replace("_", " ").capitalize()
 
 
+def stage_titles() -> dict[str, str]:
+    """In the order of the work."""
+    return {
+        "identify": "Opening inputs",
+        "annotate": "Finding and reading text",
+        "fingerprint": "Taking fingerprints",
+        "split": "Assigning splits",
+        "make": "Making samples",
+        **{name: subset_named(name).stage_title for name in subset_names()},
+        "judge": "Asking the VLM",
+        "review": "Applying verdicts",
+        "write": "Writing shards and tables",
+    }
+
+
 def stage_order(stage: str) -> int:
-    return list(STAGES).index(stage) if stage in STAGES else len(STAGES)
+    return [*stage_titles(), stage].index(stage)

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from glyphmill.dataset.verdicts import Reviews
-from glyphmill.records.samples import SUBSETS
 from glyphmill.report.flaw_rate import Filter, FlawRate, flaw_rate
+from glyphmill.subsets import subset_names
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ReviewStatus:
 def review_status(reviews: Reviews) -> ReviewStatus:
     verdicts = reviews.verdicts
     build = next((each.build for each in reversed(verdicts) if each.draw.method == "random"), reviews.build)
-    limits: dict[str, Filter] = {subset: {"subset": subset} for subset in SUBSETS} | {"all": {}}
+    limits: dict[str, Filter] = {subset: {"subset": subset} for subset in subset_names()} | {"all": {}}
     return ReviewStatus(
         reviewers=len({each.reviewer for each in verdicts}),
         samples=len({each.content for each in verdicts}),

@@ -12,7 +12,9 @@ from glyphmill.geometry import box_quad, flatten
 from glyphmill.media.clips import Clip, encode_clip
 from glyphmill.media.images import decode_image, encode_png
 from glyphmill.records.benchmark import Case, InsertionCase, VideoCase
-from glyphmill.review.scenes import Json, quads_by_frame, with_font
+from glyphmill.review.scenes import with_font
+from glyphmill.subsets.base import Json
+from glyphmill.subsets.video_previews import quads_by_frame
 
 QUALITY = 14  # x264's CRF. Higher is sent sooner, and hides small differences between methods.
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from glyphmill.errors import GlyphmillError, UsageError
 from glyphmill.review.item_queue import ItemQueue
-from glyphmill.review.scenes import Json
 from glyphmill.storage.secrets import describe
+from glyphmill.subsets.base import Json
 
 try:
     import anywidget

@@ -10,10 +10,11 @@ from glyphmill.evaluate.poster_text import new_spans
 from glyphmill.evaluate.rewards import glyph_rewards, span_rewards, text_rewards
 from glyphmill.evaluate.texts import unknown_characters
 from glyphmill.geometry import Box, Image, box_quad
+from glyphmill.media.previews import surroundings, view
 from glyphmill.ocr import Ocr, load_ocr
+from glyphmill.records.insertion import InsertionSample
+from glyphmill.records.replacement import ReplacementSample
 from glyphmill.records.samples import SubsetName
-from glyphmill.records.subsets import InsertionSample, ReplacementSample
-from glyphmill.report.pictures import surroundings, view
 from glyphmill.review.pages import Card, Page, gallery, heading, note
 from glyphmill.review.tour import draw_samples
 from glyphmill.storage.cache import models_folder

@@ -6,8 +6,9 @@ from glyphmill.records.verdicts import Verdict
 from glyphmill.review.item_queue import ItemQueue
 from glyphmill.review.opening import Url, find_dataset
 from glyphmill.review.panel import Panel, script
-from glyphmill.review.scenes import REASONS, Json
 from glyphmill.review.spot_check_session import Order, SpotCheckSession
+from glyphmill.subsets import subset_named
+from glyphmill.subsets.base import Json
 
 
 class SpotCheck(Panel):
@@ -92,7 +93,7 @@ def in_words(verdict: Verdict) -> str:
         return "corrected " + ", ".join(f"“{each.ocr_text}” to “{each.text}”" for each in verdict.corrections)
     if verdict.decision == "accept":
         return "accepted it"
-    reason = REASONS[verdict.subset].get(verdict.reason, verdict.reason)
+    reason = subset_named(verdict.subset).reject_reasons.get(verdict.reason, verdict.reason)
     return f"rejected it ({'; '.join(filter(None, [reason, verdict.note]))})"
 
 

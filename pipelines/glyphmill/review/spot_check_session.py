@@ -15,7 +15,8 @@ from glyphmill.errors import GlyphmillError, UsageError, check_choice
 from glyphmill.report.flaw_rate import FlawRate, flaw_rate, is_fair_draw
 from glyphmill.review.item_queue import Flags, ItemQueue
 from glyphmill.review.sampling import number_of, rows_in_order
-from glyphmill.review.scenes import Json, sample_scene
+from glyphmill.review.scenes import sample_scene
+from glyphmill.subsets.base import Json
 
 Order = Literal["random", "least_confident"]
 REFRESH_SECONDS = 30  # between looks at what others have saved. Less lists the folder more often.

@@ -17,12 +17,12 @@ from glyphmill.media.clips import encode_clip
 from glyphmill.media.images import encode_png
 from glyphmill.records.benchmark import BenchmarkManifest, BenchmarkTask, Case, Edit
 from glyphmill.records.samples import SubsetName
-from glyphmill.records.subsets import VideoSample
-from glyphmill.report.pictures import edit_boxes
+from glyphmill.records.video import VideoSample
 from glyphmill.review.opening import Url
 from glyphmill.review.rewards import blurred
 from glyphmill.review.tour import draw_samples
 from glyphmill.storage.folder import Folder
+from glyphmill.subsets.poster_pairs import PosterPairSubset
 
 METHODS = ("exact", "sloppy", "untouched")
 CASES = 2  # of each subset
@@ -73,6 +73,7 @@ def _clip(sample: Sample) -> Made:
 
 
 def _poster(sample: Sample, task: BenchmarkTask) -> Made:
-    assert not isinstance(sample.labels, VideoSample)
-    sloppy = encode_png(blurred(sample.image("target"), edit_boxes(sample.labels)[0]))
+    subset = sample.definition
+    assert isinstance(subset, PosterPairSubset)
+    sloppy = encode_png(blurred(sample.image("target"), subset.edit_boxes(sample.labels)[0]))
     return *poster_case(sample, task), (sample.files["target.png"], sloppy, sample.files["source.png"])

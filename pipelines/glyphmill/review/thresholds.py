@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 from glyphmill.config.loading import load_settings, setting_fields
 from glyphmill.dataset.reader import Dataset
 from glyphmill.errors import check_choice
-from glyphmill.records.samples import SubsetName
 from glyphmill.review.pages import Bar, Page, gallery, heading, note, table
 from glyphmill.review.rejects import as_rejects, reject_cards
 from glyphmill.review.tour import show_samples
+from glyphmill.stages.run import depends_on
+from glyphmill.subsets import subset_names
 
 
 class Threshold(NamedTuple):
-    subsets: tuple[SubsetName, ...]
-    """Those whose samples have passed it."""
     column: str | None = None
     """Where the index has a sample's measure, if it does."""
     sign: int = 1
@@ -27,15 +26,15 @@ class Threshold(NamedTuple):
 
 
 THRESHOLDS = {
-    "reading.min_confidence": Threshold(("insertion", "replacement"), "confidence"),
-    "tracking.min_confidence": Threshold(("video",), "confidence"),
-    "windows.min_confidence": Threshold(("video",), "confidence"),
-    "windows.min_characters": Threshold(("video",)),
-    "windows.min_text_size": Threshold(("video",)),
-    "windows.max_blur": Threshold(("video",), sign=-1),
-    "insertion.min_confidence": Threshold(("insertion",), "confidence"),
-    "insertion.min_height": Threshold(("insertion",)),
-    "replacement.min_confidence": Threshold(("replacement",), "confidence"),
+    "reading.min_confidence": Threshold("confidence"),
+    "tracking.min_confidence": Threshold("confidence"),
+    "windows.min_confidence": Threshold("confidence"),
+    "windows.min_characters": Threshold(),
+    "windows.min_text_size": Threshold(),
+    "windows.max_blur": Threshold(sign=-1),
+    "insertion.min_confidence": Threshold("confidence"),
+    "insertion.min_height": Threshold(),
+    "replacement.min_confidence": Threshold("confidence"),
 }
 SWEEP = (0, 0.25, 0.5, 0.75, 1)  # the quantiles of the measures, on each side, that are tried as values
 
@@ -68,7 +67,8 @@ class Measures:
 
 def measures(dataset: Dataset, setting: str) -> Measures:
     check_choice("threshold", setting, tuple(_in_use(dataset)))
-    subsets, column, sign = THRESHOLDS[setting]
+    column, sign = THRESHOLDS[setting]
+    subsets = [name for name in subset_names() if setting.startswith(depends_on(name))]
     rejects = dataset.table("rejects").filter((pc.field("setting") == setting) & pc.field("value").is_valid())
     rejects = rejects.sort_by([("value", "descending" if sign > 0 else "ascending")])
     rows, values = np.flatnonzero(pc.is_in(dataset.index["subset"], pa.array(subsets))), None

@@ -7,14 +7,13 @@ from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.verdicts import Draw, lines_of, open_reviews
 from glyphmill.errors import check_choice
-from glyphmill.records.samples import SPLITS, SUBSETS, SubsetName
-from glyphmill.records.subsets import InsertionSample, ReplacementSample
+from glyphmill.records.samples import SPLITS, SubsetName
 from glyphmill.report.charts import histogram_svg
 from glyphmill.report.flaw_rate import flaw_rate
-from glyphmill.report.pictures import sample_views
 from glyphmill.report.statistics import survey
 from glyphmill.review.pages import Bar, Card, Page, gallery, note, table
 from glyphmill.review.sampling import rows_in_order
+from glyphmill.subsets import subset_names
 
 CHARTS = {
     "sample_confidence": "Confidence of a sample's least sure text",
@@ -24,13 +23,15 @@ CHARTS = {
     "strokes": "Strokes of the new character",
     "glyph_score": "Glyph score",
 }
-PAIR_SIDE, FRAME_SIDE = 240, 320
+VIEW_SIDES = {"poster": 240, "clip": 320}
 
 
 def overview(dataset: Dataset) -> Page:
     """Samples by subset and split, the funnel of sources, and distributions. It reads the tables alone."""
     found, counts = survey(dataset), dataset.manifest.sample_counts
-    samples = [{"Samples": name} | {split: counts[name, split] for split in SPLITS} for name in SUBSETS]
+    samples = [
+        {"Samples": name} | {split: counts[name, split] for split in SPLITS} for name in subset_names()
+    ]
     inputs = max(*found.funnel.values(), 1)
     funnel = [
         {"Sources": step, "": Bar(count / inputs, f"{count:,}")} for step, count in found.funnel.items()
@@ -49,7 +50,7 @@ def overview(dataset: Dataset) -> Page:
 
 def draw_samples(dataset: Dataset, subset: SubsetName, count: int = 3, seed: int = 0) -> list[Sample]:
     """Seeded random samples, each by one ranged read."""
-    check_choice("subset", subset, SUBSETS)
+    check_choice("subset", subset, subset_names())
     rows = rows_in_order(dataset.index, Draw(method="random", seed=seed, filter={"subset": subset}), "")
     return [dataset.sample_at(row) for row in rows[:count].tolist()]
 
@@ -58,14 +59,10 @@ def show_samples(samples: Iterable[Sample]) -> Page:
     cards = []
     for sample in samples:
         labels = sample.labels
-        if isinstance(labels, InsertionSample):
-            asked: str | None = labels.prompts.simple
-        else:
-            asked = labels.prompts[0] if isinstance(labels, ReplacementSample) else labels.caption
         origin = f"{sample.key} · {labels.split} · {file_name(labels.source)}"
         title = " | ".join(lines_of(sample).values())
-        views = sample_views(sample, FRAME_SIDE if sample.subset == "video" else PAIR_SIDE)
-        cards.append(Card(title, views, [*filter(None, [asked]), origin]))
+        views = sample.views(VIEW_SIDES[sample.definition.source_kind])
+        cards.append(Card(title, views, [*filter(None, [sample.summary.prompt]), origin]))
     return gallery(cards) if cards else note("There is no such sample.")
 
 

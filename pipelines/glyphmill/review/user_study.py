@@ -18,8 +18,8 @@ from glyphmill.review.opening import Url
 from glyphmill.review.pages import Bar, Page, note, table
 from glyphmill.review.panel import Panel, script
 from glyphmill.review.sampling import number_of
-from glyphmill.review.scenes import Json
 from glyphmill.review.votes import Tally, VoteStore
+from glyphmill.subsets.base import Json
 
 
 class UserStudy:

@@ -17,7 +17,7 @@ from glyphmill.report.reject_thumbnails import FOUND
 from glyphmill.stages.failures import attempt
 from glyphmill.stages.identify import clip_info
 from glyphmill.stages.run import Run
-from glyphmill.stages.thumbnails import keep_poster_thumbnails
+from glyphmill.stages.thumbnails import keep_thumbnails
 from glyphmill.video.segments import join_segments
 from glyphmill.video.tracking import track_text
 
@@ -90,7 +90,7 @@ def _annotate(run: Run, job: Job) -> _Seen:
         # With no samples to show, the report shows lines.
         middle = annotation.trajectories[len(annotation.trajectories) // 2 :][:1]
         found = [Drop(reason=FOUND).about(line) for line in middle if not settings.subsets]
-        keep_poster_thumbnails(run, job, {STAGE: drops_of(annotation) + found}, lambda: image)
+        keep_thumbnails(run, job, {STAGE: drops_of(annotation) + found}, lambda: image)
         return _Seen(shape=(image.shape[1], image.shape[0], 1), annotation=annotation)
     info = clip_info(run, job)
     with open_source(job.source) as file:

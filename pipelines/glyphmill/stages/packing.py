@@ -14,9 +14,9 @@ from glyphmill.dataset.store import next_path
 from glyphmill.records.manifest import Shard
 from glyphmill.records.samples import SubsetName
 from glyphmill.records.sources import Bundle, Job
-from glyphmill.records.subsets import SAMPLE_TYPES
 from glyphmill.stages.drafts import Drafts, StoredDraft
 from glyphmill.stages.run import Run
+from glyphmill.subsets import subset_named
 
 
 @dataclass(frozen=True)
@@ -79,5 +79,5 @@ def _samples(run: Run, job: Job, bundle: Bundle) -> Iterator[Sample]:
 
 def sample_of(job: Job, subset: SubsetName, draft: StoredDraft, files: dict[str, bytes]) -> Sample:
     origin = {"source": job.source.name, "split": job.split, "licence": job.source.given.licence}
-    key = f"{job.content[:KEY_DIGITS]}-{subset[0]}{draft.number:03d}"
-    return Sample(key, subset, SAMPLE_TYPES[subset].model_validate(draft.labels | origin), files)
+    key = f"{job.content[:KEY_DIGITS]}-{subset_named(subset).key_prefix}{draft.number:03d}"
+    return Sample(key, subset, subset_named(subset).sample_type.model_validate(draft.labels | origin), files)

@@ -1,89 +1,58 @@
-"""Making samples again from the dataset's own annotations: those that come back, and corrected pairs."""
+"""Making samples again from the dataset's own annotations: those that come back, and corrected ones."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
-
-import numpy as np
-from rapidfuzz.distance import Levenshtein
+from functools import partial
+from typing import Any
 
 from glyphmill.dataset.digests import digest
 from glyphmill.inputs.opening import InputError
-from glyphmill.lettering.second_reading import SecondReading
-from glyphmill.posters.poster import Poster
-from glyphmill.records.samples import SubsetName
+from glyphmill.records.base import Drop
+from glyphmill.records.samples import Draft
 from glyphmill.records.sources import REVIEW, Job
 from glyphmill.records.trajectories import Annotation, Trajectory
-from glyphmill.stages.annotate import poster_of
-from glyphmill.stages.drafts import Drafts
+from glyphmill.stages.drafts import Drafts, store_drafts
 from glyphmill.stages.failures import attempt
 from glyphmill.stages.identify import identify
 from glyphmill.stages.judge import judge
-from glyphmill.stages.make import Maker
+from glyphmill.stages.make import SourceReader
 from glyphmill.stages.run import Run
-from glyphmill.text import unspaced
+from glyphmill.subsets.base import Subset
 
 
-def make_again(run: Run, job: Job, annotation: Annotation, subset: SubsetName) -> Job:
+def make_again(run: Run, job: Job, annotation: Annotation, subset: Subset[Any]) -> Job:
     """`job` with one bundle: the samples that it had before any verdict."""
-    return judge(run, _made(_Remaker(run, job, annotation), run, job, subset))
+    return _made(run, job, annotation, subset, partial(subset.make, run))
 
 
-def draw_again(run: Run, job: Job, annotation: Annotation, line: Trajectory, text: str, count: int) -> Job:
-    """`job` with one bundle: up to `count` replacement pairs on `line`, whose true text is `text`."""
-    return _made(_Redrawer(run, job, annotation, line, text, count), run, job, "replacement")
+def draw_again(
+    run: Run, job: Job, annotation: Annotation, subset: Subset[Any], line: Trajectory, text: str, count: int
+) -> Job:
+    """`job` with one bundle: up to `count` samples on `line`, whose true text is `text`."""
+    redraw = partial(subset.redraw, run, line=line, text=text, count=count)
+    return _made(run, job, annotation, subset, redraw, line.track_id, text, count)
 
 
-def _made(maker: Maker, run: Run, job: Job, subset: SubsetName) -> Job:
+def _made(
+    run: Run,
+    job: Job,
+    annotation: Annotation,
+    subset: Subset[Any],
+    make: Callable[[SourceReader], Iterator[Draft | Drop]],
+    *inputs: object,
+) -> Job:
     found = identify(run, replace(job, bundles=()))
 
-    def make() -> Job:
+    def with_bundle() -> Job:
         if found.content != job.content:
             raise InputError("its content has changed, though its size and time have not")
-        return maker.add_bundle(found, subset)
-
-    return attempt(REVIEW, found, make)
-
-
-class _Remaker(Maker):
-    def __init__(self, run: Run, job: Job, annotation: Annotation) -> None:
         # The tables may be an earlier release's, so the results must not pass for this one's.
-        super().__init__(run, job, digest(annotation.model_dump(mode="json")))
-        self._annotation = annotation
+        stored = digest(annotation.model_dump(mode="json"))
+        name = run.result_name(subset.name, job.content, *subset.cache_key(run, job), stored, *inputs)
+        source = SourceReader(run, job, annotation)
+        drafts = run.work.result(
+            name, Drafts, lambda: store_drafts(run.folder, name, subset.name, make(source))
+        )
+        return replace(found, bundles=(drafts.bundle(subset.name, name),))
 
-    def _keep_thumbnails(self, subset: SubsetName, drafts: Drafts) -> None:
-        """These drops do not become rows of `rejects`."""
-
-
-class _Redrawer(_Remaker):
-    """Sees one line, and the others only as places to keep clear of."""
-
-    def __init__(
-        self, run: Run, job: Job, annotation: Annotation, line: Trajectory, text: str, count: int
-    ) -> None:
-        others = [each.quads[0] for each in annotation.trajectories if each.track_id != line.track_id]
-        corrected = line.model_copy(update={"text": text})
-        super().__init__(run, job, Annotation(trajectories=[corrected], unread=[*others, *annotation.unread]))
-        self._inputs += (count,)
-        self._seed += [1, line.track_id]
-        self._pairs = run.settings.replacement.model_copy(update={"pairs_per_poster": count})
-
-    @cached_property
-    def _poster(self) -> Poster:
-        return CorrectedPoster(poster_of(self._run, self._job), self._annotation, self._run.ocr())
-
-
-class CorrectedPoster(Poster):
-    """Pairs are made only from lines that OCR reads as they are labelled, but here a reviewer's word counts.
-
-    The ink of each character is still held to its text.
-    """
-
-    def second_reading(self, index: int) -> SecondReading:
-        reading, text = super().second_reading(index), unspaced(self.lines[index].text)
-        # Characters that OCR missed are spread evenly between those that it saw.
-        known = {-1: 0.0, len(text): 1.0}
-        for edit in Levenshtein.opcodes(unspaced(reading.text), text):
-            if edit.tag in ("equal", "replace"):
-                known.update(enumerate(reading.positions[edit.src_start : edit.src_end], edit.dest_start))
-        places, positions = zip(*sorted(known.items()), strict=True)
-        return SecondReading(text, np.interp(range(len(text)), places, positions))
+    return judge(run, attempt(REVIEW, found, with_bundle))

@@ -19,6 +19,7 @@ from glyphmill.records.manifest import Recipe
 from glyphmill.stages.stage_cache import AnswerCache, StageCache
 from glyphmill.storage.folder import Folder
 from glyphmill.storage.models import Model
+from glyphmill.subsets import subset_named
 from glyphmill.version import VERSION
 from glyphmill.vlm.client import VlmClient
 from glyphmill.vlm.editor import ImageEditor
@@ -26,18 +27,22 @@ from glyphmill.vlm.editor import ImageEditor
 _OCR = ("ocr.", "models.PP-OCR", "limits.text_lines")
 _POSTER = (*_OCR, "reading.")
 _CLIP = (*_OCR, "tracking.")
-# The settings, models and fonts that each stage's result depends on, by how their names start.
-DEPENDS_ON: dict[str, tuple[str, ...]] = {
+_DEPENDS_ON: dict[str, tuple[str, ...]] = {
     "identify": ("limits.poster_pixels", "limits.frame_pixels", "limits.duration_seconds"),
     "timeline": (),
     "poster": _POSTER,
     "clip": _CLIP,
     "fingerprint": _POSTER,
-    "video": (*_CLIP, "windows."),
-    "insertion": (*_POSTER, "insertion.", "editor.", "models.", "language", "seed"),
-    "replacement": (*_POSTER, "replacement.", "holdout.", "fonts.", "language", "seed"),
     "judge": ("vlm.", "language"),
 }
+
+
+def depends_on(stage: str) -> tuple[str, ...]:
+    """How the names start of the settings, models and fonts that decide a stage's or a subset's results."""
+    if stage in _DEPENDS_ON:
+        return _DEPENDS_ON[stage]
+    subset = subset_named(stage)
+    return (*_DEPENDS_ON[subset.source_kind], *subset.depends_on)
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,8 @@ class Run:
 
     def result_name(self, stage: str, *inputs: Any) -> str:
         """Where in `work/` the result of `stage` on `inputs` lies."""
-        used = {name: v for name, v in self.recipe.flat().items() if name.startswith(DEPENDS_ON[stage])}
+        starts = depends_on(stage)
+        used = {name: v for name, v in self.recipe.flat().items() if name.startswith(starts)}
         key = hashlib.sha256(json.dumps([VERSION, stage, used, inputs], sort_keys=True).encode()).hexdigest()
         return f"{stage}/{key[:2]}/{key[2:32]}"
 

@@ -47,11 +47,13 @@ def judge_samples(run: Run, job: Job) -> list[Job]:
     return [job]
 
 
-def amend_source(run: Run, case: AmendRequest) -> list[Amendment]:
+def amend_source(run: Run, request: AmendRequest) -> list[Amendment]:
     try:
-        return [worker_pool_of(run.id).call(amend.amend, run, case, timeout=run.settings.limits.task_seconds)]
+        return [
+            worker_pool_of(run.id).call(amend.amend, run, request, timeout=run.settings.limits.task_seconds)
+        ]
     except WorkerLost as loss:  # a stopped job makes nothing again, so the rest is safe in this process
-        return [amend.amend(run, replace(case, job=_lost(case.job, REVIEW, loss)))]
+        return [amend.amend(run, replace(request, job=_lost(request.job, REVIEW, loss)))]
 
 
 def revise_part(run: Run, revision: Revision) -> list[Revised]:

@@ -10,7 +10,6 @@ from itertools import compress
 from glyphmill.geometry import Image
 from glyphmill.inputs.opening import open_source
 from glyphmill.media.clips import Clip
-from glyphmill.media.images import decode_image
 from glyphmill.records.base import Drop
 from glyphmill.records.sources import Job
 from glyphmill.report.reject_thumbnails import keep_thumbnail, slot_of
@@ -28,13 +27,17 @@ _spent: defaultdict[str | None, float] = defaultdict(float)  # seconds, by the k
 ByStage = dict[str, list[Drop]]
 
 
-def keep_poster_thumbnails(run: Run, job: Job, drops: ByStage, poster: Callable[[], Image]) -> None:
+def keep_thumbnails(run: Run, job: Job, drops: ByStage, poster: Callable[[], Image]) -> None:
+    """`poster` gives the source's pixels. It is called only for a poster, and only if one is wanted."""
+    if job.kind == "clip":
+        _keep_from_clip(run, job, drops)
+        return
     with _wanted(run, job, drops, rank=lambda drop: drop.attempt is None) as wanted:
         for stage, drop in wanted:
             keep_thumbnail(run.folder, job.content, stage, drop, poster())
 
 
-def keep_clip_thumbnails(run: Run, job: Job, drops: ByStage) -> None:
+def _keep_from_clip(run: Run, job: Job, drops: ByStage) -> None:
     """Decodes one short stretch of the clip, from the earliest drop on."""
     first = min((_frame_of(drop) for found in drops.values() for drop in found), default=0)
     near = {stage: [d for d in found if _frame_of(d) <= first + CLIP_REACH] for stage, found in drops.items()}
@@ -46,15 +49,6 @@ def keep_clip_thumbnails(run: Run, job: Job, drops: ByStage) -> None:
                         keep_thumbnail(
                             run.folder, job.content, stage, drop, frame.pixels("rgb24", exact=False)
                         )
-
-
-def keep_pair_thumbnail(run: Run, job: Job, stage: str, drop: Drop, files: dict[str, bytes]) -> None:
-    """For a finished insertion pair that was refused, whose source image is the failed attempt."""
-    with _wanted(run, job, {stage: [drop]}, rank=_frame_of) as wanted:
-        if wanted:
-            poster, erased = decode_image(files["target.png"]), decode_image(files["source.png"])
-            shown = drop.showing((0, 0, erased.shape[1], erased.shape[0]), erased)
-            keep_thumbnail(run.folder, job.content, stage, shown, poster)
 
 
 def _frame_of(drop: Drop) -> int:

@@ -21,9 +21,9 @@ import webdataset
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
 from glyphmill.errors import GlyphmillError, Rejected, UsageError
-from glyphmill.records.samples import Split, SubsetName
-from glyphmill.records.subsets import SAMPLE_TYPES, SampleLabels
+from glyphmill.records.samples import SampleLabels, Split, SubsetName
 from glyphmill.storage.folder import Folder
+from glyphmill.subsets import subset_named
 from glyphmill.train.sampler import BucketSampler
 from glyphmill.train.seeds import seed_of
 
@@ -123,7 +123,7 @@ class Stream:
         try:
             header = tarfile.TarInfo.frombuf(self._read(place, 0, tarfile.BLOCKSIZE), "utf-8", "strict")
             text = self._read(place, tarfile.BLOCKSIZE, header.size)  # the JSON is the first member
-            return SAMPLE_TYPES[place["subset"]].model_validate_json(text)
+            return subset_named(place["subset"]).sample_type.model_validate_json(text)
         except (tarfile.TarError, ValueError):
             raise self._damaged(place) from None
 

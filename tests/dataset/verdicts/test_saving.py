@@ -17,17 +17,17 @@ from glyphmill.dataset import store
 from glyphmill.dataset.digests import content_of
 from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.verdicts import Draw, open_reviews, session
-from glyphmill.dataset.verdicts.labels import relabelled
 from glyphmill.dataset.verdicts.line_matching import correction_of, matching_track_ids
 from glyphmill.dataset.verdicts.resolution import Corrections, Rejections
 from glyphmill.dataset.verdicts.typed_text import as_label
 from glyphmill.geometry import box_quad, flatten
 from glyphmill.posters.insertion.prompts import insertion_prompts
 from glyphmill.posters.replacement.prompts import write_prompts
-from glyphmill.records.insertion import Attributes, Span
+from glyphmill.records.insertion import Attributes, InsertionSample, Span
 from glyphmill.records.manifest import Manifest
-from glyphmill.records.subsets import InsertionSample, ReplacementSample, VideoSample
+from glyphmill.records.replacement import ReplacementSample
 from glyphmill.records.trajectories import Trajectory
+from glyphmill.records.video import VideoSample
 from glyphmill.storage.folder import Folder
 
 ORIGIN = {"source": "a.png", "split": "train", "width": 200, "height": 100}
@@ -189,7 +189,7 @@ def test_corrections_add_up_and_outlast_accepting_the_corrected_sample(url):
             ana.correct(poster(), wrong)
     ana.correct(poster(), {0: "甲"})
     ana.correct(poster(), {1: "乙"})
-    rebuilt = replace(poster(), labels=relabelled(poster().labels, corrections(), "zh"))
+    rebuilt = corrections().relabel(poster(), "zh")
     ana.accept(rebuilt)
     assert corrections().texts == {0: "甲", 1: "乙"}
     ana.correct(rebuilt, {0: "丙", 1: LINES[1].text})
@@ -246,6 +246,7 @@ def test_a_pairs_prompts_tell_its_line_from_one_that_is_corrected_to_the_same_te
         prompts=write_prompts(LINES[1], 0, "薪", LINES, "zh"),
     )  # fmt: skip
     verdict = open_reviews(url, "ana").correct(poster(), {0: LINES[1].text})
-    corrected = relabelled(labels, Corrections([verdict], LINES), "zh")
-    assert all("从上往下第2处" in prompt for prompt in corrected.prompts)
-    assert relabelled(corrected, Corrections([], LINES), "zh") == labels
+    pair = Sample("abc-r000", "replacement", labels, {})
+    corrected = Corrections([verdict], LINES).relabel(pair, "zh")
+    assert all("从上往下第2处" in prompt for prompt in corrected.labels.prompts)
+    assert Corrections([], LINES).relabel(corrected, "zh") == pair

@@ -3,8 +3,7 @@
 import numpy as np
 
 from glyphmill.dataset.samples import Sample
-from glyphmill.geometry import as_quad, flatten, quad_size
-from glyphmill.records.subsets import InsertionSample, VideoSample
+from glyphmill.geometry import as_quad, quad_size
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.records.verdicts import Correction
 
@@ -15,31 +14,13 @@ SLACK_IF_READ_ALIKE, SLACK_OTHERWISE = 0.5, 0.2
 
 def lines_of(sample: Sample) -> dict[int, str]:
     """The texts that can be corrected, by track id."""
-    labels = sample.labels
-    if isinstance(labels, VideoSample):
-        return {each.track_id: each.text for each in labels.trajectories}
-    if isinstance(labels, InsertionSample):
-        return {each.track_id: each.text for each in labels.spans}
-    return {labels.track_id: labels.line}
+    return {line.track_id: line.text for line in sample.lines}
 
 
 def correction_of(sample: Sample, track_id: int, text: str) -> Correction:
-    labels = sample.labels
-    if isinstance(labels, VideoSample):
-        line = next(each for each in labels.trajectories if each.track_id == track_id)
-        corner, far_corner = np.reshape(labels.crop, (2, 2))
-        scale = (far_corner - corner) / (labels.width, labels.height)
-        places = {
-            labels.source_frames[line.frames[at]]: flatten(as_quad(line.quads[at]) * scale + corner)
-            for at in (0, len(line.frames) // 2, -1)
-        }
-        ocr_text = line.ocr_text or line.text
-    elif isinstance(labels, InsertionSample):
-        span = next(each for each in labels.spans if each.track_id == track_id)
-        places, ocr_text = {0: span.quad}, span.ocr_text or span.text
-    else:
-        places, ocr_text = {0: labels.line_quad}, labels.ocr_text or labels.line
-    return Correction(track_id=track_id, ocr_text=ocr_text, text=text, places=places)
+    line = next(each for each in sample.lines if each.track_id == track_id)
+    places = sample.definition.places(sample.labels, track_id)
+    return Correction(track_id=track_id, ocr_text=line.ocr_text or line.text, text=text, places=places)
 
 
 def matching_track_ids(correction: Correction, lines: list[Trajectory]) -> set[int]:

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from glyphmill.dataset.digests import content_of, digest, pictures_of, source_id
 from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.verdicts.line_matching import matching_track_ids
 from glyphmill.records.base import Drop
+from glyphmill.records.prompts import Language
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.records.verdicts import Verdict
 
@@ -49,6 +51,11 @@ class Corrections:
         self.lines = [
             line.model_copy(update={"text": self.texts.get(line.track_id, line.text)}) for line in lines
         ]
+
+    def relabel(self, sample: Sample, language: Language) -> Sample:
+        """`sample` with these corrections and no others."""
+        labels = sample.definition.relabel(sample.labels, self.texts, self.lines, language)
+        return replace(sample, labels=labels)
 
     def dispute(self, track_ids: Iterable[int]) -> Drop | None:
         """Why a sample with these lines cannot be labelled, if it cannot."""

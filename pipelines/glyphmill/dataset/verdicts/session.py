@@ -118,7 +118,7 @@ class Reviews:
                 key=sample.key,
                 subset=sample.subset,
                 source=sample.labels.source,
-                font=getattr(sample.labels, "font", None),
+                font=sample.index_fields().get("font"),
                 content=content_of(sample),
                 texts=list(lines_of(sample).values()),
                 note=tidy(note),

@@ -10,7 +10,8 @@ from glyphmill.evaluate.texts import language_of, line_tags
 from glyphmill.geometry import Box
 from glyphmill.media.images import encode_png
 from glyphmill.records.benchmark import BenchmarkTask, Case, InsertionCase, ReplacementCase
-from glyphmill.records.subsets import InsertionSample, ReplacementSample
+from glyphmill.records.insertion import InsertionSample
+from glyphmill.records.replacement import ReplacementSample
 
 # The bounds of TextRefine's hard samples.
 MANY_SPANS = 3

@@ -15,8 +15,10 @@ from glyphmill.evaluate.store import BenchmarkWriter
 from glyphmill.evaluate.texts import language_of
 from glyphmill.evaluate.workers import Pool
 from glyphmill.records.benchmark import BenchmarkTask, Case, Edit
+from glyphmill.records.insertion import InsertionSample
+from glyphmill.records.replacement import ReplacementSample
 from glyphmill.records.samples import SubsetName
-from glyphmill.records.subsets import VideoSample
+from glyphmill.records.video import VideoSample
 
 SUBSET_OF: dict[BenchmarkTask, SubsetName] = {
     "video_replacement": "video",
@@ -163,9 +165,10 @@ def _list_candidates(data: Dataset, subset: SubsetName, settings: BenchmarkSetti
     found = []
     for sample in data.samples(subset, settings.split):
         labels = sample.labels
-        if not isinstance(labels, VideoSample):
+        if isinstance(labels, InsertionSample | ReplacementSample):
             found.append(Candidate(sample.key, labels.source, poster_kind(labels)))
             continue
+        assert isinstance(labels, VideoSample)
         for line in labels.trajectories:
             if not line.overlay and (language := language_of(line.text)) != "other":
                 kind = CaseKind(language == "Chinese", line.vertical)

@@ -14,7 +14,7 @@ from glyphmill.glyphs.reference import MARGIN, draw_glyphs, glyph_reference, qua
 from glyphmill.media.clips import Clip, encode_clip
 from glyphmill.posters.quoting import quote
 from glyphmill.records.benchmark import Edit, VideoCase, quads_on
-from glyphmill.records.subsets import VideoSample
+from glyphmill.records.video import VideoSample
 from glyphmill.video.windows.framing import TRAINING_SIZE
 
 REFERENCE_QUALITY = 10  # x264's CRF. Higher is smaller, and blurs the strokes that a model is to follow.

@@ -54,8 +54,8 @@ class Runner:
     def identify(self, sources: list[Source]) -> list[Job]:
         return self._collect(sources, Identify(self._run) | beam.Map(_without_url), Job)
 
-    def amend(self, cases: list[AmendRequest]) -> list[Amendment]:
-        return self._collect(cases, Amend(self._run), Amendment)
+    def amend(self, requests: list[AmendRequest]) -> list[Amendment]:
+        return self._collect(requests, Amend(self._run), Amendment)
 
     def revise(self, revisions: list[Revision]) -> list[Revised]:
         return self._collect(revisions, Revise(self._run), Revised)

@@ -82,7 +82,7 @@ class AssignSplits(_Stage):
 
 
 class MakeSamples(_Stage):
-    """Cuts windows from clips and makes pairs from posters. The media wait in `work/`."""
+    """Has each subset make its samples. The media wait in `work/`."""
 
     def expand(self, jobs: beam.PCollection) -> beam.PCollection:
         if not self.run.settings.subsets:
@@ -121,11 +121,13 @@ class WriteShards(_Stage):
 
 
 class Amend(_Stage):
-    """Cases in, amendments out: works out what verdicts change about each source's samples."""
+    """Requests in, amendments out: works out what verdicts change about each source's samples."""
 
-    def expand(self, cases: beam.PCollection) -> beam.PCollection:
+    def expand(self, requests: beam.PCollection) -> beam.PCollection:
         return (
-            cases | Spread(lambda case: case.job.source.name) | "Apply" >> self.in_workers(tasks.amend_source)
+            requests
+            | Spread(lambda request: request.job.source.name)
+            | "Apply" >> self.in_workers(tasks.amend_source)
         )
 
 

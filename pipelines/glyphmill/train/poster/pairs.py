@@ -10,7 +10,8 @@ import PIL.Image
 
 from glyphmill.dataset.samples import Sample
 from glyphmill.geometry import Box, Image, Quad, as_quad, bounding_box, box_quad
-from glyphmill.records.subsets import InsertionSample, ReplacementSample
+from glyphmill.records.insertion import InsertionSample
+from glyphmill.records.replacement import ReplacementSample
 
 PosterTask = Literal["insertion", "replacement"]
 POSTER_TASKS: tuple[PosterTask, ...] = ("insertion", "replacement")

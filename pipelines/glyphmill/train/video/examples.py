@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.geometry import Image, as_quad
 from glyphmill.glyphs.reference import GREY, MARGIN, draw_glyphs, glyph_reference
-from glyphmill.records.subsets import VideoSample
-from glyphmill.records.video import WindowTrajectory
+from glyphmill.records.video import VideoSample, WindowTrajectory
 from glyphmill.train.stream import DrawnSample
 from glyphmill.train.video.settings import VideoSettings
 from glyphmill.train.video.stored_clips import read_frames

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from glyphmill.geometry import Image
 from glyphmill.records.samples import Split
-from glyphmill.records.subsets import VideoSample
+from glyphmill.records.video import VideoSample
 from glyphmill.train import flow_matching
 from glyphmill.train.seeds import generator_for
 from glyphmill.train.stream import Stream

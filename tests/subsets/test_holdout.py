@@ -1,10 +1,10 @@
 import pytest
 
-from glyphmill.dataset.holdout import HoldoutChoice, choose_held_out
 from glyphmill.errors import UsageError
 from glyphmill.glyphs.characters import rare_characters
 from glyphmill.glyphs.fonts import FontSet, load_fonts
 from glyphmill.records.manifest import HeldOut
+from glyphmill.subsets.holdout import HoldoutChoice, choose_held_out
 from support.builds import quick
 
 

@@ -1,0 +1,125 @@
+"""`replacement`: two posters that differ in one Chinese character."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from glyphmill.config.replacement import ReplacementSettings
+from glyphmill.config.settings import Settings
+from glyphmill.geometry import Box, box_quad, flatten
+from glyphmill.glyphs.fonts import load_fonts
+from glyphmill.ocr.readings import Alphabet
+from glyphmill.posters.corrected import CorrectedPoster
+from glyphmill.posters.poster import Poster
+from glyphmill.posters.replacement import check_targets, make_replacements
+from glyphmill.posters.replacement.prompts import write_prompts
+from glyphmill.records.base import Drop
+from glyphmill.records.prompts import Language
+from glyphmill.records.replacement import ReplacementLabels, ReplacementSample
+from glyphmill.records.samples import Draft
+from glyphmill.records.sources import Job
+from glyphmill.records.trajectories import Annotation, FlatQuad, Trajectory
+from glyphmill.subsets.base import Files, Json, LabelledLine, SampleSummary
+from glyphmill.subsets.context import Resources, SourceMedia, source_rng
+from glyphmill.subsets.holdout import HoldoutChoice
+from glyphmill.subsets.poster_pairs import PosterPairSubset, pair_scene
+
+REJECT_REASONS = {
+    "old_character_remains": "Old one remains",
+    "wrong_glyph": "Wrong glyph",
+    "bad_fill": "Smeared fill",
+    "neighbour_damaged": "Neighbour hurt",
+    "style_mismatch": "Does not blend",
+}
+Pairs = Iterator[Draft[ReplacementLabels] | Drop]
+
+
+class ReplacementSubset(PosterPairSubset[ReplacementLabels]):
+    name = "replacement"
+    key_prefix = "r"
+    labels_type = ReplacementLabels
+    sample_type = ReplacementSample
+    depends_on = ("replacement.", "holdout.", "fonts.", "language", "seed")
+    uses_fonts = True
+    draws_source_text = True
+    stage_title = "Making replacement pairs"
+    colour = "#d9733f"
+    reject_reasons = REJECT_REASONS
+
+    def check_settings(self, settings: Settings, alphabet: Alphabet) -> list[str]:
+        return check_targets(settings.replacement, alphabet, load_fonts(settings.fonts))
+
+    def cache_key(self, run: Resources, job: Job) -> Sequence[object]:
+        return _holdout(run, job)
+
+    def make(self, run: Resources, source: SourceMedia) -> Pairs:
+        if source.annotation.trajectories:
+            rng = source_rng(run, source.job)
+            yield from _pairs(run, source.job, source.poster, run.settings.replacement, rng)
+
+    def lines(self, labels: ReplacementLabels) -> list[LabelledLine]:
+        return [LabelledLine(labels.track_id, labels.line, labels.confidence, labels.ocr_text)]
+
+    def index_fields(self, labels: ReplacementLabels) -> Json:
+        own = labels.model_dump(include={"font", "style", "new", "strokes", "glyph_score"})
+        return super().index_fields(labels) | own
+
+    def places(self, labels: ReplacementLabels, track_id: int) -> dict[int, FlatQuad]:
+        return {0: labels.line_quad}
+
+    def relabel(
+        self, labels: ReplacementLabels, texts: Mapping[int, str], lines: list[Trajectory], language: Language
+    ) -> ReplacementLabels:
+        """The pair was drawn with its line's text, but another line may now repeat that text, or no more."""
+        line = next(each for each in lines if each.track_id == labels.track_id)
+        prompts = write_prompts(line, labels.position, labels.new, lines, language)
+        return labels.model_copy(update={"prompts": prompts})
+
+    def redraw(self, run: Resources, source: SourceMedia, line: Trajectory, text: str, count: int) -> Pairs:
+        """The other lines count only as places to keep clear of."""
+        others = [each.quads[0] for each in source.annotation.trajectories if each.track_id != line.track_id]
+        annotation = Annotation(
+            trajectories=[line.model_copy(update={"text": text})], unread=[*others, *source.annotation.unread]
+        )
+        poster = CorrectedPoster(source.poster.image, annotation, run.ocr())
+        settings = run.settings.replacement.model_copy(update={"pairs_per_poster": count})
+        for each in _pairs(run, source.job, poster, settings, source_rng(run, source.job, 1, line.track_id)):
+            if isinstance(each, Draft):
+                each = Draft(each.labels.model_copy(update={"ocr_text": line.text}), each.files)
+            yield each
+
+    def edit_boxes(self, labels: ReplacementLabels) -> list[Box]:
+        return [labels.box]
+
+    def summary(self, labels: ReplacementLabels) -> SampleSummary:
+        return SampleSummary(labels.prompts[0], (labels.old, labels.new), (labels.style, labels.font))
+
+    def scene(self, labels: ReplacementLabels, files: Files) -> Json:
+        score = "" if labels.glyph_score is None else f" · glyph score {labels.glyph_score:.2f}"
+        edit = {
+            "text": f"{labels.old} → {labels.new}",
+            "quads": [flatten(box_quad(labels.box))],
+            "about": f"{labels.strokes} strokes{score}",
+        }
+        line = {
+            "track_id": labels.track_id,
+            "text": labels.line,
+            "quads": [labels.line_quad],
+            "about": f"in the source · confidence {labels.confidence:.3f}",
+            "strip": 0,
+            "vertical": labels.vertical,
+        }
+        style = "the line set again" if labels.style == "reset" else "in place"
+        facts = [("Prompts", "\n".join(labels.prompts)), ("Font", f"{labels.font}, {style}")]
+        return pair_scene(files, [edit, line], facts)
+
+
+def _holdout(run: Resources, job: Job) -> HoldoutChoice:
+    return HoldoutChoice.of(run.recipe.held_out, job.split, job.content)
+
+
+def _pairs(
+    run: Resources, job: Job, poster: Poster, settings: ReplacementSettings, rng: np.random.Generator
+) -> Pairs:
+    settings, fonts = _holdout(run, job).narrow(run.recipe.held_out, settings, run.fonts())
+    return make_replacements(poster, run.ocr(exact=True), fonts, settings, run.settings.language, rng)
