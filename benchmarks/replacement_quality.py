@@ -8,7 +8,6 @@ NAME.json beside a poster may hold its true lines: {"tracks": [{"text": ..., "qu
 
 import argparse
 import json
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +21,7 @@ import glyphmill
 from glyphmill.geometry import Image, as_quad, iou, upright_order
 from glyphmill.posters.insertion.line_erasing import check_unchanged_outside
 from glyphmill.records.replacement import ReplacementLabels
+from glyphmill.text import comparable
 from replacement import open_font
 
 TILE = (330, 330)
@@ -30,7 +30,7 @@ CAPTION = 30
 
 
 def plain(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return comparable(text).casefold()
 
 
 def true_texts(path: Path, labels: ReplacementLabels) -> list[str]:

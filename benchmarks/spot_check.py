@@ -16,6 +16,8 @@ from pathlib import Path
 
 import nbformat
 
+from glyphmill.dataset.digests import content_of, digest
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from glyphmill.dataset.reader import Dataset
@@ -67,17 +69,19 @@ def enlarge(small: Dataset, root: Path, count: int, drawn: int) -> Dataset:
         Shard(path=path, size=size, sha256="", subset=path.split("/")[0], split="train", samples=0)
         for path, size in ends.items()
     ]
-    parts = [[to_table("index", rows[n : n + PART_SAMPLES])] for n in range(0, count, PART_SAMPLES)]
-    large = publish_dataset(Folder(root), shards, parts)
     for shard in shards:
-        (root / shard.path).parent.mkdir(exist_ok=True)
+        (root / shard.path).parent.mkdir(parents=True, exist_ok=True)
         with (root / shard.path).open("wb") as file:
             file.truncate(shard.size)
-    for number in rows_in_order(large.index, DRAW, open_reviews(large).build)[:drawn].tolist():
+    build = digest([shard.sha256 for shard in shards])
+    for number in rows_in_order(to_table("index", rows), DRAW, build)[:drawn].tolist():
+        sample = replace(small.sample_at(number % len(originals)), key=rows[number]["key"])
+        rows[number]["content"] = content_of(sample)
         with (root / rows[number]["shard"]).open("r+b") as file:
             file.seek(rows[number]["offset"])
-            file.write(replace(small.sample_at(number % len(originals)), key=rows[number]["key"]).pack())
-    return large
+            file.write(sample.pack())
+    parts = [[to_table("index", rows[n : n + PART_SAMPLES])] for n in range(0, count, PART_SAMPLES)]
+    return publish_dataset(Folder(root), shards, parts)
 
 
 def add_verdicts(large: Dataset, small: Dataset, count: int) -> None:

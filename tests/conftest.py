@@ -6,12 +6,13 @@ import pytest
 from hypothesis import settings
 
 from glyphmill.config.ocr import OcrSettings
+from glyphmill.media.ipp import switch_ipp_off
 from glyphmill.ocr import load_ocr
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 cv2.setNumThreads(1)
-cv2.ipp.setUseIPP(False)  # as in a build's workers
+switch_ipp_off()  # as in a build's workers
 
 TEST_MODELS = Path(__file__).parents[1] / ".cache" / "test-models"
 

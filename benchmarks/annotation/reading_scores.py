@@ -5,12 +5,12 @@ that lies mostly inside a label marked ### is ignored. Where the labels cover on
 `precision` and `f1` mean nothing. `doubles` is the share of quads that repeat another of the same frame.
 """
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from annotation.track_scores import hull, places
 from glyphmill.geometry import Quad, area, iou, shared_area
+from glyphmill.text import comparable
 
 ILLEGIBLE = "###"
 
@@ -49,7 +49,7 @@ def score_readings(sources: Iterable[tuple[list[dict], list[dict]]]) -> dict[str
 def _by_frame(tracks: list[dict]) -> dict[int, list[tuple[Quad, str]]]:
     frames = defaultdict(list)
     for track in tracks:
-        text = "".join(unicodedata.normalize("NFKC", track["text"]).casefold().split())
+        text = comparable(track["text"]).casefold()
         for frame, quad in places(track).items():
             frames[frame].append((hull(quad), text))
     return frames

@@ -17,6 +17,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from glyphmill.geometry import Quad, area, as_quad, shared_area, transform
+from glyphmill.text import unspaced
 
 MARGIN = 0.15  # detectors box text more loosely than its ink, by about this share of its height
 MIN_WHOLE_FRAMES = 5  # a text that is whole on fewer need not be read
@@ -47,7 +48,7 @@ def score_tracks(sources: Iterable[tuple[list[dict], list[dict]]]) -> dict[str, 
         for i, j in zip(*linear_sum_assignment(sizes, maximize=True), strict=True):
             count["hits"] += sizes[i, j]
             if len(whole[i]) >= MIN_WHOLE_FRAMES and sizes[i, j] >= 2:
-                count["read"] += rows[j]["text"].replace(" ", "") == tracks[i]["text"].replace(" ", "")
+                count["read"] += unspaced(rows[j]["text"]) == unspaced(tracks[i]["text"])
                 for name, values in _fit(found[j], true[i], hits[i, j]).items():
                     samples[name] += list(values)
     mean = {name: np.mean(samples[name] or np.nan) for name in ("jitter", "wander", "ink", "corners")}

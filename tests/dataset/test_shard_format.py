@@ -1,20 +1,29 @@
 import io
 import json
 
+import pytest
 import webdataset
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glyphmill import GlyphmillError, open_dataset
 from glyphmill.dataset.samples import END_OF_SHARD, Sample
+from glyphmill.dataset.shards import location_of, read_labels
 from glyphmill.records.insertion import InsertionSample
+from glyphmill.train.stream import Stream
+from support.handmade import write_dataset
+
+
+def labels_with(text):
+    return InsertionSample(
+        source=text, split="train", width=1, height=1, spans=[], existing_boxes=[], eraser="opencv",
+        prompts={"simple": text, "descriptive": text}, judged_by="measured",
+    )  # fmt: skip
 
 
 @given(st.text(), st.lists(st.binary(max_size=1500), min_size=1, max_size=4))
 def test_any_text_and_any_bytes_survive_a_shard(text, contents):
-    labels = InsertionSample(
-        source=text, split="train", width=1, height=1, spans=[], existing_boxes=[], eraser="opencv",
-        prompts={"simple": text, "descriptive": text}, judged_by="measured",
-    )  # fmt: skip
+    labels = labels_with(text)
     samples = [
         Sample(f"k-i{n}", "insertion", labels, {"source.png": data}) for n, data in enumerate(contents)
     ]
@@ -25,3 +34,38 @@ def test_any_text_and_any_bytes_survive_a_shard(text, contents):
     read = list(webdataset.tariterators.group_by_keys(members))
     assert [each["source.png"] for each in read] == contents
     assert {json.loads(each["json"])["source"] for each in read} == {text}
+
+
+def pair(key):
+    return Sample(key, "insertion", labels_with("text"), {"a.bin": b"first", "source.png": b"pixels"})
+
+
+READERS = {
+    "by key": lambda url: open_dataset(url)["a-i000"],
+    "in order": lambda url: next(open_dataset(url).samples()),
+    "for training": lambda url: Stream(open_dataset(url), ["insertion"], "train", repr).sample(0),
+}
+DAMAGE = {
+    "cut short": lambda shard: shard[:700],
+    "cannot be unpacked": lambda shard: shard.replace(b'"width"', b'"wodth"'),
+    "not what the index lists": lambda shard: shard.replace(b"pixels", b"pixies"),
+}
+
+
+@pytest.mark.parametrize("fault", DAMAGE)
+@pytest.mark.parametrize("reader", READERS)
+def test_every_way_of_reading_names_the_same_damage(tmp_path, reader, fault):
+    write_dataset(tmp_path, [pair("a-i000")])
+    assert READERS[reader](tmp_path) == pair("a-i000")
+    shard = tmp_path / "insertion/train-000000.tar"
+    shard.write_bytes(DAMAGE[fault](shard.read_bytes()))
+    with pytest.raises(GlyphmillError, match=f"Sample a-i000 in .*{shard.name} is damaged: .*{fault}"):
+        READERS[reader](tmp_path)
+
+
+def test_labels_are_read_alone_wherever_they_lie_in_their_sample(tmp_path):
+    dataset = open_dataset(write_dataset(tmp_path, [pair("a-i000"), pair("a-i001")]))
+    location = location_of(dataset.index.to_pylist()[1])
+    assert read_labels(dataset.folder, location) == pair("a-i001").labels
+    with pytest.raises(GlyphmillError, match="not what the index lists"):
+        read_labels(dataset.folder, location._replace(key="a-i000"))

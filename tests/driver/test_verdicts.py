@@ -264,7 +264,7 @@ def test_a_damaged_shard_is_not_copied_under_a_sound_checksum(inputs, out):
     picture = damaged.files["target.png"]
     shard.write_bytes(shard.read_bytes().replace(picture, picture[:-1] + b"\0"))
     open_reviews(out, "ana").reject(rejected, "wrong_glyph")
-    with pytest.raises(glyphmill.GlyphmillError, match=f"{shard.name} is damaged at {damaged.key}"):
+    with pytest.raises(glyphmill.GlyphmillError, match=f"{damaged.key} in .*{shard.name} is damaged"):
         build(inputs, out)
 
 

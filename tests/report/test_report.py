@@ -189,7 +189,9 @@ def test_a_large_dataset_is_counted_exactly_from_a_part_of_its_annotations(built
     assert large.funnel == {step: 1500 * count for step, count in small.funnel.items()}
     assert large.fonts == {font: 1500 * count for font, count in small.fonts.items()}
     assert 0 < large.trajectories_read < 1500 * small.trajectories_read / 2
-    assert "taken at random from every batch" in words(glyphmill.write_report(tmp_path / "large"))
+    text = words(glyphmill.write_report(tmp_path / "large"))
+    assert "taken at random from every batch" in text
+    assert "cannot be read" not in text
     assert (tmp_path / "large" / "report.html").stat().st_size < 2 * Path(built[1].report).stat().st_size
 
 

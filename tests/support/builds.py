@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-import cv2
-
 from glyphmill import load_settings
+from glyphmill.media.ipp import without_ipp
 from glyphmill.stages.worker_pool import WorkerPool
 from glyphmill.synthetic.posters import small_poster
 
@@ -24,8 +23,8 @@ def quick(**values):
 
 
 def _call_here(self, step, *arguments, timeout):
-    cv2.ipp.setUseIPP(False)  # as in a worker; the setting is each thread's own
-    return step(*arguments)
+    with without_ipp():  # as in a worker
+        return step(*arguments)
 
 
 def write_posters(folder, seeds):

@@ -41,7 +41,8 @@ def _copied(table, first, copies, rng):
     marks = marks.take(np.repeat(np.arange(copies), len(table)))
     table = table.take(np.tile(np.arange(len(table)), copies))
     names, changed = set(table.column_names), {}
-    for name in {"source", "key", "content"} & names:
+    # Rows of the index still lead to the stored samples, whose keys and contents a read checks.
+    for name in {"source"} if "key" in names else {"source", "content"} & names:
         changed[name] = pc.binary_join_element_wise(table[name], marks, "")
     if "confidence" in names:
         changed["confidence"] = pc.subtract(table["confidence"], rng.exponential(0.005, len(table)))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glyphmill.dataset.samples import Sample
-from glyphmill.dataset.shards import read_sample, read_shard
+from glyphmill.dataset.shards import LOCATION_COLUMNS, location_of, read_sample, read_samples
 from glyphmill.dataset.store import MANIFEST, read_manifest
 from glyphmill.dataset.tables import read_table
 from glyphmill.errors import UsageError, check_choice
@@ -46,7 +46,7 @@ class Dataset:
 
     def sample_at(self, position: int) -> Sample:
         """The sample in this row of the index, by a ranged read of its shard."""
-        return read_sample(self.folder, self.index.slice(position, 1).to_pylist()[0])
+        return read_sample(self.folder, location_of(self.index.slice(position, 1).to_pylist()[0]))
 
     def table(self, name: Table, columns: list[str] | None = None) -> pa.Table:
         """`annotations`, `index`, `rejects` or `splits`."""
@@ -72,8 +72,8 @@ class Dataset:
 
     def samples(self, subset: SubsetName | None = None, split: Split | None = None) -> Iterator[Sample]:
         """Stream the samples, in stored order."""
-        for path, rows in self.index_by_shard({shard.path for shard in self.shards(subset, split)}):
-            yield from read_shard(self.folder, path, rows)
+        for _, rows in self.index_by_shard({shard.path for shard in self.shards(subset, split)}):
+            yield from read_samples(self.folder, map(location_of, rows.select(LOCATION_COLUMNS).to_pylist()))
 
     def index_by_shard(self, paths: set[str]) -> Iterator[tuple[str, pa.Table]]:
         """These shards' rows of the index, holding one part of it at a time."""

@@ -1,20 +1,27 @@
 """Taking sources out of a dataset, and amending others. Files never change, so they are written anew."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from glyphmill.dataset.ledger import read_listing, read_pieces
-from glyphmill.dataset.shards import PLACE_COLUMNS, place_of, read_packed, write_shard
+from glyphmill.dataset.shards import (
+    LOCATION_COLUMNS,
+    deal_into_shards,
+    location_of,
+    read_samples,
+    write_shard,
+)
 from glyphmill.dataset.store import next_path
 from glyphmill.dataset.tables import next_part_paths, read_part, to_table, write_part
-from glyphmill.records.amendments import Amendment, SampleLocation
+from glyphmill.records.amendments import Amendment
 from glyphmill.records.base import Record
 from glyphmill.records.manifest import Manifest, Part, Shard, Table
+from glyphmill.records.samples import SampleLocation
 from glyphmill.records.sources import REVIEW, Source
 from glyphmill.storage.folder import Folder
 
@@ -53,7 +60,7 @@ def plan_revision(folder: Folder, change: Change, numbers: dict[str, int], shard
     """Takes the new files' numbers from `numbers`."""
     part, gone, amendments = change.part, set(change.removed), change.amendments
     changes = {(a.source, subset): samples for a in amendments for subset, samples in a.samples.items()}
-    index = read_part(folder, part, "index", ["source", *PLACE_COLUMNS])
+    index = read_part(folder, part, "index", ["source", *LOCATION_COLUMNS])
     touched = index.filter(_is_from(index, [*gone, *(source for source, _ in changes)])).to_pylist()
     old = [r["shard"] for r in touched if r["source"] in gone or (r["source"], r["subset"]) in changes]
     kept: dict[str, list[SampleLocation]] = {path: [] for path in old}
@@ -62,12 +69,15 @@ def plan_revision(folder: Folder, change: Change, numbers: dict[str, int], shard
         if (bundle := (row["source"], row["subset"])) in changes:
             kept[row["shard"]] += unplaced.pop(bundle, [])
         elif row["source"] not in gone:
-            kept[row["shard"]].append(place_of(row))
+            kept[row["shard"]].append(location_of(row))
     planned = [(path.rpartition("-")[0], samples) for path, samples in kept.items() if samples]
     splits = {each.source: each.split for each in amendments}
-    planned += _in_new_shards(
-        ((f"{s}/{splits[name]}", found) for (name, s), found in unplaced.items()), shard_bytes
-    )
+    # Samples that come back when their source has no others of their subset to lie beside.
+    returning = [
+        (f"{subset}/{splits[name]}", sum(each.size for each in found), found)
+        for (name, subset), found in unplaced.items()
+    ]
+    planned += [(series, [*chain(*found)]) for series, found in deal_into_shards(returning, shard_bytes)]
     return Revision(
         part,
         list(change.removed),
@@ -84,7 +94,7 @@ def revise(folder: Folder, revision: Revision, threads: int = 1) -> Revised:
         return rows.filter(pc.invert(_is_from(rows, revision.removed)))
 
     def write(path: str) -> tuple[Shard, pa.Table]:
-        return write_shard(folder, path, read_packed(folder, revision.new_shards[path]))
+        return write_shard(folder, path, read_samples(folder, revision.new_shards[path]))
 
     part = revision.part
     replaced = [*revision.old_shards, *(file.path for file in part.files.values())]
@@ -114,21 +124,6 @@ def apply_revisions(manifest: Manifest, revisions: list[Revised]) -> Manifest:
     parts += [each.part for each in revisions if each.part]
     shards += [shard for each in revisions for shard in each.shards]
     return manifest.model_copy(update={"parts": parts, "shards": shards})
-
-
-def _in_new_shards(
-    bundles: Iterable[tuple[str, list[SampleLocation]]], shard_bytes: float
-) -> list[tuple[str, list[SampleLocation]]]:
-    """For samples that come back when their source has no others of their subset to lie beside."""
-    shards: defaultdict[str, list[list[SampleLocation]]] = defaultdict(list)
-    room: defaultdict[str, float] = defaultdict(float)
-    for series, samples in bundles:
-        if (size := sum(each.size for each in samples)) > room[series]:
-            shards[series].append([])
-            room[series] = shard_bytes
-        shards[series][-1] += samples
-        room[series] -= size
-    return [(series, samples) for series in sorted(shards) for samples in shards[series]]
 
 
 def _is_from(rows: pa.Table, sources: Iterable[str]) -> pa.ChunkedArray:

@@ -11,6 +11,7 @@ from glyphmill.driver.building import build
 from glyphmill.driver.summary import Summary
 from glyphmill.errors import UsageError
 from glyphmill.records.samples import SPLITS
+from glyphmill.storage.atomic import publish_path
 from glyphmill.synthetic.demo import write_demo_inputs
 
 MANIFEST = "demo-inputs.csv"
@@ -30,5 +31,5 @@ def demo(out: str | Path = "glyphmill-demo", **options: Any) -> Summary:
             # So few sources are pinned to splits, as chance would leave some splits empty.
             csv.writer(file).writerows([("path", "split"), *zip((p.name for p in paths), cycle(SPLITS))])
         draft.chmod(0o755)
-        draft.replace(inputs)
+        publish_path(draft, inputs)
     return build(manifest, Path(out) / "dataset", Settings(fonts="starter"), **options)

@@ -16,6 +16,7 @@ from glyphmill.ocr import ocr_models
 from glyphmill.ocr.engine import load_alphabet
 from glyphmill.records.manifest import HeldOut, Recipe
 from glyphmill.stages.run import Run, depends_on
+from glyphmill.storage.atomic import atomic_file
 from glyphmill.storage.cache import models_folder
 from glyphmill.storage.folder import Folder
 from glyphmill.storage.models import Model
@@ -60,9 +61,8 @@ def fetch_models(settings: Settings, out: str | None = None) -> list[Path]:
     for model in _needed_models(settings):
         cached = model.locate(None)
         for name in model.files if out else ():
-            copy = Path(str(out), model.name, name)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            Path(shutil.copyfile(cached / name, f"{copy}.part")).replace(copy)
+            with (cached / name).open("rb") as file, atomic_file(Path(str(out), model.name, name)) as copy:
+                shutil.copyfileobj(file, copy)
     return [model.locate(out) for model in _needed_models(settings)]
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from glyphmill.dataset.digests import KEY_DIGITS
 from glyphmill.dataset.ledger import LAYOUT, read_listing
 from glyphmill.dataset.revision import Change
-from glyphmill.dataset.shards import place_of
+from glyphmill.dataset.shards import location_of
 from glyphmill.dataset.tables import open_part
 from glyphmill.dataset.verdicts.pending import BySource, pending_in_part, read_changes
 from glyphmill.dataset.verdicts.resolution import DISPUTED
@@ -91,7 +91,7 @@ def _requests(
                 Job(source_of(row, listed), kind=row["kind"], content=row["content"], split=row["split"]),
                 verdicts.get(row["content"][:KEY_DIGITS], []),
                 Annotation(trajectories=lines, **{column: state[column] for column in LAYOUT}),
-                [place_of(each) for each in index[name]],
+                [location_of(each) for each in index[name]],
                 state["reviewed"] and Reviewed.model_validate(state["reviewed"]),
             )
         )

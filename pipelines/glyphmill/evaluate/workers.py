@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any, TypeVar
 
-import cv2
 from loky import cpu_count
 from rich.console import Console
 from rich.progress import track
 
 from glyphmill.errors import RetryableError, UsageError
+from glyphmill.media.ipp import without_ipp
 from glyphmill.stages.worker_pool import WorkerLost, WorkerPool
 
 CASE_SECONDS = 3 * 3600  # only a hang takes longer, even with RAFT on one core
@@ -43,12 +43,8 @@ class Pool:
 
     def compute(self, about: str, function: Callable[..., Result], *arguments: Any) -> Result:
         if self._count == 1:
-            used_ipp = cv2.ipp.useIPP()
-            cv2.ipp.setUseIPP(False)  # as in a worker, or the results would depend on their number
-            try:
+            with without_ipp():  # as in a worker, or the results would depend on their number
                 return function(*arguments)
-            finally:
-                cv2.ipp.setUseIPP(used_ipp)
         try:
             return self._processes.call(function, *arguments, timeout=CASE_SECONDS)
         except WorkerLost as error:

@@ -15,7 +15,8 @@ from filelock import FileLock
 from glyphmill.errors import RetryableError, UsageError
 from glyphmill.glyphs.catalogue import Catalogue, FontPackage, ListedFace, Package
 from glyphmill.glyphs.font_files import is_whole, join_slices
-from glyphmill.glyphs.locations import font_cache, write_whole
+from glyphmill.glyphs.locations import font_cache
+from glyphmill.storage.atomic import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ def copy_catalogue(catalogue: Catalogue, out: Path) -> None:
     try:
         out.mkdir(parents=True, exist_ok=True)
         for name in names:
-            write_whole(out / name, (folder / name).read_bytes())
+            write_atomically(out / name, (folder / name).read_bytes())
     except OSError as error:
         raise UsageError(f"Could not copy the fonts to {out}: {error}.") from None
 
@@ -107,10 +108,10 @@ def _install(package: FontPackage, scratch: Path, folder: Path) -> None:
     for face in package.faces:
         parts = matching(face.files)
         font = _join(face, parts, scratch) if face.files.endswith(".woff2") else parts[0]
-        write_whole(folder / face.file_name, font)
+        write_atomically(folder / face.file_name, font)
     # Some packages state the licence only in the comment that opens a style sheet.
     statement = matching(package.licence_file)[0].partition(b"@font-face")[0]
-    write_whole(folder / _licence_name(package), statement)
+    write_atomically(folder / _licence_name(package), statement)
     log.info("Fetched %s", package.spec)
 
 

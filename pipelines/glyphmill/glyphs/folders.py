@@ -18,7 +18,8 @@ from glyphmill.glyphs.catalogue import Catalogue
 from glyphmill.glyphs.characters import is_han
 from glyphmill.glyphs.faces import Face, FaceRecord, FontFile
 from glyphmill.glyphs.font_files import is_whole
-from glyphmill.glyphs.locations import font_cache, write_whole
+from glyphmill.glyphs.locations import font_cache
+from glyphmill.storage.atomic import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +124,7 @@ class _File:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
                 if not path.exists():
-                    write_whole(path, make())
+                    write_atomically(path, make())
         return path
 
     def _unreadable(self, error: Exception) -> UsageError:

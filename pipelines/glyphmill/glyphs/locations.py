@@ -1,6 +1,5 @@
 """Where the shipped tables and the user's fetched fonts lie."""
 
-import os
 from pathlib import Path
 
 from glyphmill.storage.cache import user_cache
@@ -14,13 +13,3 @@ def data_file(name: str) -> Path:
 
 def font_cache() -> Path:
     return user_cache() / "fonts"
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write under another name first, so that a killed run leaves no half file for the next to trust."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -1,25 +1,13 @@
 """What passes between the stages that apply verdicts."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from glyphmill.records.base import Record
-from glyphmill.records.samples import Split, SubsetName
+from glyphmill.records.samples import SampleLocation, Split, SubsetName
 from glyphmill.records.sources import Job, Reject
 from glyphmill.records.tables import Reviewed
 from glyphmill.records.trajectories import Annotation
 from glyphmill.records.verdicts import Verdict
-
-
-class SampleLocation(NamedTuple):
-    """Where a sample's tar members lie."""
-
-    subset: SubsetName
-    path: str
-    offset: int
-    size: int
-    content: str | None = None
-    """As in the index. If it is given, reading checks it."""
 
 
 @dataclass(frozen=True)

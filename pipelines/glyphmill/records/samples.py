@@ -1,7 +1,7 @@
 """What all subsets' samples have in common."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, Protocol, Self, TypeVar, get_args
+from typing import Annotated, Any, Generic, Literal, NamedTuple, Protocol, Self, TypeVar, get_args
 
 from pydantic import Field
 
@@ -47,3 +47,15 @@ class SampleLabels(Protocol):
     def height(self) -> int: ...
     def model_dump_json(self) -> str: ...
     def model_copy(self, *, update: dict[str, Any]) -> Self: ...
+
+
+class SampleLocation(NamedTuple):
+    """Where a sample's tar members lie."""
+
+    key: str
+    subset: SubsetName
+    path: str
+    offset: int
+    size: int
+    content: str
+    """As in the index. Reading checks it."""

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
-from glyphmill.dataset.shards import read_sample
+from glyphmill.dataset.shards import LOCATION_COLUMNS, location_of, read_sample
 from glyphmill.records.manifest import Part, Table
 from glyphmill.records.samples import SubsetName
 from glyphmill.records.sources import Reject
@@ -26,7 +26,7 @@ RANDOM, LEAST_SURE = "random", "least sure"
 CANDIDATES = 40  # from which those of different sources are preferred
 SUBSET_BYTES = 60_000_000  # read for one gallery, so that huge posters give fewer pictures and no long wait
 REJECTS_SHOWN = 4  # for each reason
-INDEX_COLUMNS = ["key", "subset", "shard", "offset", "size", "source", "confidence"]
+INDEX_COLUMNS = [*LOCATION_COLUMNS, "source", "confidence"]
 LEDGER_COLUMNS = ["source", "content", "status"]
 
 Row = dict[str, Any]
@@ -41,7 +41,7 @@ class Pick:
     why: str
 
     def read(self, dataset: Dataset) -> Sample:
-        return read_sample(dataset.folder, self.row)
+        return read_sample(dataset.folder, location_of(self.row))
 
 
 @dataclass(frozen=True)

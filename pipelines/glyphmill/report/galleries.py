@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from tarfile import TarError
 
 from glyphmill.dataset.reader import Dataset
 from glyphmill.errors import GlyphmillError
@@ -58,7 +57,7 @@ def _show(dataset: Dataset, pick: Pick) -> GalleryItem:
     try:
         sample = pick.read(dataset)
         views = sample.views()
-    except (GlyphmillError, TarError, ValueError, LookupError):
+    except (GlyphmillError, ValueError, LookupError):
         return GalleryItem(pick)
     pictures = {caption: encode_jpeg(view) for caption, view in views.items()}
     return GalleryItem(pick, sample.labels, pictures, [line.text for line in sample.lines], sample.summary)

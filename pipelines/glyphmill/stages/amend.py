@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, BinaryIO
 
-from glyphmill.dataset.digests import digest
+from glyphmill.dataset.digests import content_of, digest
 from glyphmill.dataset.samples import Sample
-from glyphmill.dataset.shards import read_packed
+from glyphmill.dataset.shards import read_samples
 from glyphmill.dataset.store import RUNS
 from glyphmill.dataset.verdicts.line_matching import lines_of
 from glyphmill.dataset.verdicts.resolution import Corrections, Rejections, verdicts_digest
-from glyphmill.records.amendments import Amendment, AmendRequest, SampleLocation
+from glyphmill.records.amendments import Amendment, AmendRequest
 from glyphmill.records.base import Drop
-from glyphmill.records.samples import SubsetName
+from glyphmill.records.samples import SampleLocation, SubsetName
 from glyphmill.records.sources import REVIEW, Job, Reject
 from glyphmill.records.tables import Reviewed, Withheld
 from glyphmill.records.trajectories import Trajectory
@@ -85,7 +85,10 @@ class _Amender:
             for sample, place in self._filled_slots():
                 if place is None:
                     file = file or stack.enter_context(folder.create(scratch))
-                    place = SampleLocation(sample.subset, scratch, file.tell(), file.write(sample.pack()))
+                    offset, size = file.tell(), file.write(sample.pack())
+                    place = SampleLocation(
+                        sample.key, sample.subset, scratch, offset, size, content_of(sample)
+                    )
                 places[sample.key] = place
         now = [places[key] for key in sorted(places, key=_order)]
         changed = {each.subset for each in set(now) ^ set(self._request.samples)}
@@ -101,7 +104,7 @@ class _Amender:
                 yield sample, None
 
     def _stored(self) -> Iterator[Sample]:
-        return read_packed(self._run.folder, self._request.samples)
+        return read_samples(self._run.folder, self._request.samples)
 
     def _slot(self, sample: Sample, is_new: bool = False) -> Withheld:
         pictures = self._rejections.pictures(sample, is_new)

@@ -1,15 +1,14 @@
 """Dealing a batch's samples into shards, and writing those."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from glyphmill.dataset.digests import KEY_DIGITS
 from glyphmill.dataset.samples import Sample
-from glyphmill.dataset.shards import write_shard
+from glyphmill.dataset.shards import deal_into_shards, write_shard
 from glyphmill.dataset.store import next_path
 from glyphmill.records.manifest import Shard
 from glyphmill.records.samples import SubsetName
@@ -22,7 +21,7 @@ from glyphmill.subsets import subset_named
 @dataclass(frozen=True)
 class ShardPlan:
     path: str
-    bundles: list[tuple[Job, Bundle]] = field(default_factory=list)
+    bundles: list[tuple[Job, Bundle]]
 
 
 @dataclass(frozen=True)
@@ -46,21 +45,14 @@ def plan_shards(
     """Sources go in the order of their checksums, which is both repeatable and shuffled."""
     jobs = sorted(jobs, key=lambda job: job.source.name)
     numbers = dict(next_numbers)
-    series = defaultdict(list)
-    for job in sorted(jobs, key=lambda job: job.content):
-        for bundle in job.bundles:
-            if bundle.samples:
-                series[f"{bundle.subset}/{job.split}"].append((job, bundle))
-    for name, bundles in sorted(series.items()):
-        plans: list[ShardPlan] = []
-        room = 0.0
-        for job, bundle in bundles:
-            if bundle.size > room:
-                plans.append(ShardPlan(next_path(numbers, name, ".tar")))
-                room = run.settings.shard_megabytes * 1e6
-            plans[-1].bundles.append((job, bundle))
-            room -= bundle.size
-        yield from plans
+    bundles = [
+        (f"{bundle.subset}/{job.split}", bundle.size, (job, bundle))
+        for job in sorted(jobs, key=lambda job: job.content)
+        for bundle in job.bundles
+        if bundle.samples
+    ]
+    for series, shard in deal_into_shards(bundles, run.settings.shard_megabytes * 1e6):
+        yield ShardPlan(next_path(numbers, series, ".tar"), shard)
     yield BatchJobs(jobs, numbers)
 
 

@@ -131,10 +131,13 @@ def _set_up(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     gc.set_threshold(10_000)  # spares most collections while modules load
-    import cv2  # here, so that the parent can start a worker before loading it
+    # Imported here, so that the parent can start a worker before loading them.
+    import cv2
+
+    from glyphmill.media.ipp import switch_ipp_off
 
     cv2.setNumThreads(1)
-    cv2.ipp.setUseIPP(False)  # its last bits depend on where in memory an array lies
+    switch_ipp_off()
 
 
 def _follow(parent: int) -> None:

@@ -17,6 +17,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from glyphmill.errors import GlyphmillError, RetryableError, UsageError
+from glyphmill.storage.atomic import atomic_file
 from glyphmill.storage.secrets import describe, public_url
 
 PRIVATE = ".glyphmill"  # the lock, unfinished files and other things that are no part of the dataset
@@ -120,23 +121,16 @@ class Folder:
     @contextmanager
     def create(self, name: str) -> Iterator[BinaryIO]:
         """A file to write, which appears under `name` in one step if the block ends without an error."""
-        unfinished = self.path(f"{UNFINISHED}/{uuid.uuid4().hex}")
-        spool = Path(unfinished if self.is_local else f"{tempfile.gettempdir()}/glyphmill-{uuid.uuid4().hex}")
-        try:
-            with self._reporting("write", name, OSError):
-                spool.parent.mkdir(parents=True, exist_ok=True)
-                if not self.is_local:
-                    spool.touch(0o600)  # others share the folder of temporary files
-                with spool.open("w+b") as file:
+        with self._reporting("write", name, OSError):
+            if self.is_local:
+                with atomic_file(Path(self.path(name)), Path(self.path(UNFINISHED))) as file:
                     yield file
-                    if self.is_local:
-                        file.flush()
-                        os.fsync(file.fileno())
-            with self._reporting("write", name):
-                self._put(spool, unfinished, self.path(name))
-        finally:
-            with suppress(OSError):
-                spool.unlink()
+                return
+            with tempfile.NamedTemporaryFile(prefix="glyphmill-") as spool:
+                yield cast(BinaryIO, spool.file)
+                spool.flush()
+                with self._reporting("write", name):
+                    self._upload(spool.name, self.path(name))
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
@@ -147,17 +141,15 @@ class Folder:
         with self._reporting("remove", name), suppress(FileNotFoundError):
             self.fs.rm(self.path(name), recursive=True)
 
-    def _put(self, spool: Path, unfinished: str, final: str) -> None:
-        if self.is_local:
-            Path(final).parent.mkdir(parents=True, exist_ok=True)
-            spool.replace(final)
-        elif self.fs.async_impl:  # an object store, where an upload is one step
-            self.fs.put_file(str(spool), final)
-        else:
-            for path in (unfinished, final):
-                self.fs.makedirs(path.rpartition("/")[0], exist_ok=True)
-            self.fs.put_file(str(spool), unfinished)
-            self.fs.mv(unfinished, final)
+    def _upload(self, spool: str, final: str) -> None:
+        if self.fs.async_impl:  # an object store, where an upload is one step
+            self.fs.put_file(spool, final)
+            return
+        unfinished = self.path(f"{UNFINISHED}/{uuid.uuid4().hex}")
+        for path in (unfinished, final):
+            self.fs.makedirs(path.rpartition("/")[0], exist_ok=True)
+        self.fs.put_file(spool, unfinished)
+        self.fs.mv(unfinished, final)
 
     @contextmanager
     def _reporting(self, verb: str, name: str, kind: type[Exception] = Exception) -> Iterator[None]:

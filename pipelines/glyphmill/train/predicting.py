@@ -2,7 +2,6 @@
 
 import json
 import os
-import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pydantic import JsonValue
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.evaluate.store import MANIFEST, Benchmark
 from glyphmill.records.benchmark import BaseCase
+from glyphmill.storage.atomic import atomic_file
 from glyphmill.storage.folder import PRIVATE, Folder, locate
 from glyphmill.train.logs import Log
 from glyphmill.train.ranks import Ranks
@@ -111,11 +111,5 @@ def new_file(out: Url, overwrite: bool) -> Iterator[BinaryIO]:
         raise UsageError("For one clip or picture, --out must name a local file.")
     if path.exists() and not overwrite:
         raise UsageError(f"{path} exists. Choose another --out, or pass --overwrite.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".glyphmill-{uuid.uuid4().hex}.part")
-    try:
-        with unfinished.open("w+b") as file:
-            yield file
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with atomic_file(path) as file:
+        yield file

@@ -1,6 +1,5 @@
 """Writing a checkpoint in one step, and removing old ones without touching anyone else's files."""
 
-import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import save_file
 
 from glyphmill.errors import GlyphmillError, RetryableError
+from glyphmill.storage.atomic import publish_path
 from glyphmill.storage.folder import UNFINISHED, checksum
 from glyphmill.train.checkpoints import CHECKPOINTS, RECORD, checkpoint_folders, open_checkpoint
 from glyphmill.train.optimizers import Optimizers
@@ -85,15 +85,10 @@ def _write(path: Path, tensors: dict[str, torch.Tensor]) -> str:
             "command again."
         ) from None
     path.chmod(path.parent.stat().st_mode & 0o666)  # safetensors ignores the umask, and shuts colleagues out
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
+    with path.open("rb") as file:
         return checksum(file)
 
 
 def _publish(draft: Path, record: CheckpointRecord, final: Path) -> None:
-    with (draft / RECORD).open("wb") as file:
-        file.write(record.model_dump_json(indent=1).encode())
-        file.flush()
-        os.fsync(file.fileno())
-    final.parent.mkdir(exist_ok=True)
-    draft.rename(final)
+    (draft / RECORD).write_bytes(record.model_dump_json(indent=1).encode())
+    publish_path(draft, final)

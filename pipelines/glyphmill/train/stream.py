@@ -3,10 +3,8 @@
 import hashlib
 import itertools
 import os
-import tarfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -20,14 +18,14 @@ import webdataset
 
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
+from glyphmill.dataset.shards import LOCATION_COLUMNS, location_of, read_labels, read_sample
 from glyphmill.errors import GlyphmillError, Rejected, UsageError
-from glyphmill.records.samples import SampleLabels, Split, SubsetName
+from glyphmill.records.samples import SampleLabels, SampleLocation, Split, SubsetName
 from glyphmill.storage.folder import Folder
-from glyphmill.subsets import subset_named
 from glyphmill.train.sampler import BucketSampler
 from glyphmill.train.seeds import seed_of
 
-COLUMNS = ["key", "subset", "shard", "offset", "size", "width", "height"]
+COLUMNS = [*LOCATION_COLUMNS, "width", "height"]
 # Stand-ins tried for an unusable sample. More forgives worse data, and is slower to say that none is usable.
 STAND_INS = 100
 
@@ -109,23 +107,11 @@ class Stream:
 
     def sample(self, row: int) -> Sample:
         """The sample in this row of `rows`, by one ranged read."""
-        place = self._place(row)
-        packed = self._read(place, 0, place["size"])
-        with suppress(tarfile.TarError, ValueError, LookupError):
-            sample = Sample.unpack(place["subset"], packed)
-            if (sample.key, len(packed)) == (place["key"], place["size"]):
-                return sample
-        raise self._damaged(place)
+        return read_sample(_folder(self.url, os.getpid()), self._location(row))
 
     def labels(self, row: int) -> SampleLabels:
         """That sample's JSON, without reading its media."""
-        place = self._place(row)
-        try:
-            header = tarfile.TarInfo.frombuf(self._read(place, 0, tarfile.BLOCKSIZE), "utf-8", "strict")
-            text = self._read(place, tarfile.BLOCKSIZE, header.size)  # the JSON is the first member
-            return subset_named(place["subset"]).sample_type.model_validate_json(text)
-        except (tarfile.TarError, ValueError):
-            raise self._damaged(place) from None
+        return read_labels(_folder(self.url, os.getpid()), self._location(row))
 
     def batch(self, number: int) -> Batch:
         """The batch at this place in the sequence, prepared here and now."""
@@ -203,18 +189,8 @@ class Stream:
         if of_any_shape:
             yield from some(np.setdiff1d(np.concatenate(buckets), fellows))
 
-    def _place(self, row: int) -> dict[str, Any]:
-        return self.rows.slice(row, 1).to_pylist()[0]
-
-    def _read(self, place: dict[str, Any], start: int, size: int) -> bytes:
-        start += place["offset"]
-        return _folder(self.url, os.getpid()).read(place["shard"], start, start + size)
-
-    def _damaged(self, place: dict[str, Any]) -> GlyphmillError:
-        return GlyphmillError(
-            f"Sample {place['key']} in {Folder(self.url)}/{place['shard']} is damaged, or the dataset was "
-            "replaced during the run. `glyphmill verify` lists damaged shards; restore or rebuild them."
-        )
+    def _location(self, row: int) -> SampleLocation:
+        return location_of(self.rows.slice(row, 1).to_pylist()[0])
 
 
 @dataclass(frozen=True)

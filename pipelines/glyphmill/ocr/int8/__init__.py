@@ -4,6 +4,7 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
+from glyphmill.storage.atomic import write_atomically
 from glyphmill.storage.cache import user_cache
 
 
@@ -19,8 +20,7 @@ def int8_model(weights: Path, is_detector: bool) -> bytes:
 
     with suppress(OSError), FileLock(kept.with_suffix(".lock")):  # one worker makes it for all
         if not kept.exists():
-            kept.with_suffix(".part").write_bytes(_convert(weights, is_detector))
-            kept.with_suffix(".part").replace(kept)
+            write_atomically(kept, _convert(weights, is_detector))
         return kept.read_bytes()
     return _convert(weights, is_detector)  # a read-only home costs only time
 

@@ -16,6 +16,7 @@ from rich.console import Console
 from glyphmill.config.loading import from_dotted, given_values
 from glyphmill.dataset.reader import Dataset, open_dataset
 from glyphmill.errors import Rejected, UsageError
+from glyphmill.storage.atomic import write_atomically
 from glyphmill.storage.folder import Folder
 from glyphmill.train.logs import Log
 from glyphmill.train.memory import explaining_memory
@@ -165,5 +166,4 @@ class _Scores:
 def _publish(scratch: Folder, file: Path, text: bytes, overwrite: bool) -> None:
     if file.exists() and not overwrite and file.read_bytes() != text:
         raise UsageError(f"{file} holds another list. Pass --overwrite: the rollouts will not be made again.")
-    scratch.write("keys.txt", text)
-    Path(scratch.path("keys.txt")).replace(file)
+    write_atomically(file, text, Path(scratch.root))
