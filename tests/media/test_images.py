@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -13,6 +15,7 @@ from glyphmill.geometry import as_quad, iou
 from glyphmill.media.images import decode_image, is_still_image
 from glyphmill.posters.reading import read_poster
 from glyphmill.synthetic.posters import small_poster
+from support.builds import run_cli
 
 POSTER = small_poster(0)
 PICTURE = PIL.Image.fromarray(POSTER.image)
@@ -60,7 +63,8 @@ def test_the_text_is_found_where_a_viewer_shows_it(form, ocr):
         assert iou(as_quad(lines[track.text.replace(" ", "")].quads[0]), as_quad(track.quads[0])) > 0.4
 
 
-def test_a_huge_image_is_refused_by_its_header():
+def test_a_huge_image_is_refused_by_its_header(monkeypatch):
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", None)  # as in a worker
     data = bytearray(saved(PICTURE, "PNG"))
     data[16:24] = struct.pack(">II", 90_000, 90_000)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
@@ -81,3 +85,30 @@ def test_colours_follow_an_embedded_profile():
     red = PIL.Image.new("RGB", (8, 8), (255, 0, 0))
     for profile, seen in ((srgb, (255, 0, 0)), (swapped, (0, 0, 255)), (b"damaged", (255, 0, 0))):
         assert np.allclose(decode_image(saved(red, "PNG", icc_profile=profile)), seen, atol=2)
+
+
+def test_importing_and_using_glyphmill_leaves_pillows_guard_on(tmp_path):
+    code = """
+import sys, PIL.Image
+before = PIL.Image.MAX_IMAGE_PIXELS
+import glyphmill, glyphmill.cli
+glyphmill.annotate(sys.argv[1], sys.argv[2], workers=1)
+assert PIL.Image.MAX_IMAGE_PIXELS == before > 0
+"""
+    arguments = [POSTER.save(tmp_path / "poster.png"), tmp_path / "out"]
+    subprocess.run([sys.executable, "-c", code, *arguments], check=True)
+
+
+def test_an_image_over_pillows_limit_is_refused_with_the_limits_name(monkeypatch):
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 1000)
+    with pytest.raises(Rejected, match=r"too_many_pixels.*PIL\.Image\.MAX_IMAGE_PIXELS \(1000\)"):
+        decode_image(saved(PICTURE, "PNG"))
+
+
+def test_a_build_goes_by_its_own_limit_and_not_by_pillows(tmp_path):
+    """In its workers, which read the poster, and in the command, which draws the report."""
+    (tmp_path / "sitecustomize.py").write_text("import PIL.Image\nPIL.Image.MAX_IMAGE_PIXELS = 1000\n")
+    poster, out = POSTER.save(tmp_path / "poster.png"), tmp_path / "out"
+    flags = ["--subsets", "insertion", "--workers", 1]
+    assert run_cli("build", poster, "--out", out, *flags, env={"PYTHONPATH": str(tmp_path)}).returncode == 0
+    assert "<figcaption>target, zoomed</figcaption>" in (out / "report.html").read_text("utf-8")

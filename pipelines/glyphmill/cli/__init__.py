@@ -35,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack Chinese
     gc.set_threshold(50_000)  # by default a third of Beam's import is spent collecting garbage
     atexit.register(gc.freeze)  # and a quarter of a second on the way out
+    from glyphmill.media.pillow_limit import lift_pillow_limit
+
+    lift_pillow_limit()
     try:
         return args.run(args)
     except (GlyphmillError, OSError) as error:

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import glyphmill
-from glyphmill.cli.starting import quick_start
 from glyphmill.errors import UsageError
 
 if TYPE_CHECKING:
@@ -71,7 +70,9 @@ def add_machine_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _job(args: argparse.Namespace) -> int:
-    with nullcontext() if args.beam_flags else quick_start():
+    from glyphmill.stages.worker_pool import early_worker
+
+    with nullcontext() if args.beam_flags else early_worker():
         return _finish(_build(args))
 
 

@@ -17,7 +17,6 @@ from glyphmill.errors import Rejected
 from glyphmill.geometry import Image
 
 pillow_heif.register_heif_opener()
-PIL.Image.MAX_IMAGE_PIXELS = None  # our own limit is checked first, and is a setting
 
 # Pillow knows many more, and hands some of them to other programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
@@ -65,6 +64,9 @@ def _open(file: BinaryIO, max_pixels: int) -> Iterator[PIL.Image.Image]:
         yield picture
     except PIL.UnidentifiedImageError:
         raise
+    except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning):
+        detail = f"it is over this process's PIL.Image.MAX_IMAGE_PIXELS ({PIL.Image.MAX_IMAGE_PIXELS})"
+        raise Rejected("too_many_pixels", detail) from None
     except DECODING_ERRORS as error:
         raise Rejected("unreadable", f"damaged image: {error}") from None
 

@@ -106,14 +106,14 @@ def early_worker() -> Iterator[None]:
     """Start a build's first worker now, on a core that would idle while this process loads its modules."""
     _early.append(_pool_of_one())
     try:
-        _early[0].submit(_load_steps)
+        _early[0].submit(_load_stages)
         yield
     finally:
         while _early:
             _early.pop().shutdown(kill_workers=True)
 
 
-def _load_steps() -> None:
+def _load_stages() -> None:
     import onnxruntime  # noqa: F401
 
     import glyphmill.stages.annotate  # noqa: F401
@@ -135,9 +135,11 @@ def _set_up(parent: int) -> None:
     import cv2
 
     from glyphmill.media.ipp import switch_ipp_off
+    from glyphmill.media.pillow_limit import lift_pillow_limit
 
     cv2.setNumThreads(1)
     switch_ipp_off()
+    lift_pillow_limit()
 
 
 def _follow(parent: int) -> None:

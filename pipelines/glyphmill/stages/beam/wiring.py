@@ -12,21 +12,7 @@ from glyphmill.stages.progress import progress_counter
 from glyphmill.stages.run import Run
 
 
-class _Stateless(beam.DoFn):
-    def __dir__(self) -> list[str]:
-        """Beam searches every method for state again and again, which is half of a pipeline's set-up."""
-        return []
-
-
-class _Each(_Stateless):
-    def __init__(self, function: Callable[[Any], Iterable[Any]]) -> None:
-        self._function = function
-
-    def process(self, element: Any) -> Iterable[Any]:
-        return self._function(element)
-
-
-class InThreads(_Stateless):
+class InThreads(beam.DoFn):
     """Calls `task(run, element)` for up to `width` elements at once, and yields results as they come."""
 
     def __init__(self, task: Callable[[Run, Any], list[Any]], run: Run, width: int) -> None:
@@ -65,8 +51,8 @@ class GroupBy(beam.PTransform):
 
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
         key = self._key
-        keyed = elements | "Key" >> beam.ParDo(_Each(lambda element: [(_number(key(element)), element)]))
-        return keyed | beam.GroupByKey() | "Drop keys" >> beam.ParDo(_Each(self._without_key))
+        keyed = elements | "Key" >> beam.Map(lambda element: (_number(key(element)), element))
+        return keyed | beam.GroupByKey() | "Drop keys" >> beam.FlatMap(self._without_key)
 
     @staticmethod
     def _without_key(group: tuple[int, Iterable[Any]]) -> Iterable[Any]:
