@@ -63,7 +63,7 @@ def test_the_report_counts_what_the_tables_hold_and_the_summary_names_it(built, 
     summary = built[1]
     dataset, text = glyphmill.open_dataset(summary.url), words(summary.report)
     gave = len(set(dataset.index["source"].to_pylist()))
-    assert statistics.survey(dataset).funnel == {
+    assert statistics.gather_statistics(dataset).funnel == {
         "Inputs": 6,
         "Usable": 5,
         "With text": 4,
@@ -183,9 +183,9 @@ def test_annotations_alone_and_no_usable_input_have_reports(built, tmp_path):
 def test_a_large_dataset_is_counted_exactly_from_a_part_of_its_annotations(built, tmp_path, monkeypatch):
     monkeypatch.setattr(statistics, "ANNOTATION_BYTES", 100_000)
     monkeypatch.setattr(statistics, "PIECE_ROWS", 1000)  # so that a source's samples straddle pieces
-    small = statistics.survey(glyphmill.open_dataset(built[1].url))
+    small = statistics.gather_statistics(glyphmill.open_dataset(built[1].url))
     dataset = inflate(built[1].url, tmp_path / "large", copies=500, parts=3)
-    large = statistics.survey(dataset)
+    large = statistics.gather_statistics(dataset)
     assert large.funnel == {step: 1500 * count for step, count in small.funnel.items()}
     assert large.fonts == {font: 1500 * count for font, count in small.fonts.items()}
     assert 0 < large.trajectories_read < 1500 * small.trajectories_read / 2

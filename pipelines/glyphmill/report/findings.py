@@ -31,18 +31,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
-def find(survey: DatasetStatistics, targets: str, review: ReviewStatus) -> list[Finding]:
+def find(stats: DatasetStatistics, targets: str, review: ReviewStatus) -> list[Finding]:
     """`targets` are the characters that replacement pairs may put in."""
-    found = [*_inputs(survey), *_subsets(survey), *_coverage(survey, targets), *_flaws(review)]
+    found = [*_inputs(stats), *_subsets(stats), *_coverage(stats, targets), *_flaws(review)]
     return sorted(found, key=lambda finding: finding.level)
 
 
-def _inputs(survey: DatasetStatistics) -> Iterator[Finding]:
-    sources, funnel = survey.manifest.source_counts, survey.funnel
+def _inputs(stats: DatasetStatistics) -> Iterator[Finding]:
+    sources, funnel = stats.manifest.source_counts, stats.funnel
     if sources["error"]:
         text = f"{counted(sources['error'], 'input')} failed. Run the same command again to retry."
         yield Finding("fault", text, "rejects")
-    if left := survey.manifest.inputs_left:
+    if left := stats.manifest.inputs_left:
         text = f"The build is not finished: it has {counted(left, 'input')} to go."
         yield Finding("warning", text, "funnel")
     if not sources["used"]:
@@ -56,12 +56,12 @@ def _inputs(survey: DatasetStatistics) -> Iterator[Finding]:
         yield Finding("warning" if funnel["With text"] else "fault", text, "rejects")
 
 
-def _subsets(survey: DatasetStatistics) -> Iterator[Finding]:
-    counts, rejects = survey.manifest.sample_counts, reject_counts(survey.manifest)
-    shares = cast(list[float], survey.manifest.settings.get("splits"))
-    for subset in survey.manifest.subsets:
+def _subsets(stats: DatasetStatistics) -> Iterator[Finding]:
+    counts, rejects = stats.manifest.sample_counts, reject_counts(stats.manifest)
+    shares = cast(list[float], stats.manifest.settings.get("splits"))
+    for subset in stats.manifest.subsets:
         kind = subset_named(subset).source_kind
-        offered, fruitful = survey.usable(kind), survey.fruitful[subset]
+        offered, fruitful = stats.usable(kind), stats.fruitful[subset]
         if fruitful < MIN_FRUITFUL * offered:
             text = f"{fruitful:,} of {counted(offered, kind)} gave {subset} samples."
             if commonest := next((each for each in rejects if each.stage == subset), None):
@@ -74,10 +74,10 @@ def _subsets(survey: DatasetStatistics) -> Iterator[Finding]:
             yield Finding("warning", f"The {subset} subset has no {' or '.join(empty)} samples.", "splits")
 
 
-def _coverage(survey: DatasetStatistics, targets: str) -> Iterator[Finding]:
+def _coverage(stats: DatasetStatistics, targets: str) -> Iterator[Finding]:
     for noun, offered, used in (
-        ("font", survey.manifest.fonts, survey.fonts),
-        ("target character", targets, survey.targets),
+        ("font", stats.manifest.fonts, stats.fonts),
+        ("target character", targets, stats.targets),
     ):
         unused = sum(each not in used for each in offered)
         if unused and used.total() >= ENOUGH_PAIRS * len(offered):

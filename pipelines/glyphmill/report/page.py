@@ -21,7 +21,7 @@ from glyphmill.report.line_examples import LineExample
 from glyphmill.report.pictures import data_url
 from glyphmill.report.reasons import stage_order, stage_titles
 from glyphmill.report.review_status import review_status
-from glyphmill.report.statistics import reject_counts, survey
+from glyphmill.report.statistics import gather_statistics, reject_counts
 from glyphmill.report.timings import Timings
 from glyphmill.report.web_font import embeddable_font
 from glyphmill.subsets import subset_named, subsets_named
@@ -33,7 +33,7 @@ def render(
     manifest = dataset.manifest
     with ThreadPoolExecutor(1) as thread:  # decoding pictures leaves the interpreter free for the rest
         gallery = thread.submit(accepted_gallery, dataset)
-        found, templates = survey(dataset), load_templates()
+        found, templates = gather_statistics(dataset), load_templates()
         targets, review = _targets(manifest), review_status(reviews)
         accepted = gallery.result()
     findings = find(found, targets, review)
@@ -47,7 +47,7 @@ def render(
         samples=manifest.sample_counts,
         subsets=manifest.subsets,
         stages=stage_titles(),
-        survey=found,
+        stats=found,
         targets=targets,
         findings=findings,
         rejects=reject_counts(manifest),

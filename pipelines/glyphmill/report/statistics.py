@@ -96,11 +96,11 @@ def reject_counts(manifest: Manifest) -> list[RejectCount]:
     return sorted(rows, key=lambda row: (stage_order(row.stage), row.stage, -row.count, row.reason))
 
 
-def survey(dataset: Dataset) -> DatasetStatistics:
+def gather_statistics(dataset: Dataset) -> DatasetStatistics:
     manifest = dataset.manifest
     stored = sum(part.files["annotations"].size for part in manifest.parts)
 
-    def survey_part(part: Part) -> DatasetStatistics:
+    def of_part(part: Part) -> DatasetStatistics:
         found = DatasetStatistics(manifest)
         for piece in pieces(dataset, part, "splits", ["kind", "status", "split", "width", "height"]):
             _add_sources(found, piece)
@@ -110,7 +110,7 @@ def survey(dataset: Dataset) -> DatasetStatistics:
         return found
 
     whole = DatasetStatistics(manifest)
-    for found in dataset.folder.read_each(survey_part, manifest.parts):
+    for found in dataset.folder.read_each(of_part, manifest.parts):
         whole.add(found)
     return whole
 

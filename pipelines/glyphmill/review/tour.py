@@ -10,7 +10,7 @@ from glyphmill.errors import check_choice
 from glyphmill.records.samples import SPLITS, SubsetName
 from glyphmill.report.charts import histogram_svg
 from glyphmill.report.flaw_rate import flaw_rate
-from glyphmill.report.statistics import survey
+from glyphmill.report.statistics import gather_statistics
 from glyphmill.review.pages import Bar, Card, Page, gallery, note, table
 from glyphmill.review.sampling import rows_in_order
 from glyphmill.subsets import subset_names
@@ -28,7 +28,7 @@ VIEW_SIDES = {"poster": 240, "clip": 320}
 
 def overview(dataset: Dataset) -> Page:
     """Samples by subset and split, the funnel of sources, and distributions. It reads the tables alone."""
-    found, counts = survey(dataset), dataset.manifest.sample_counts
+    found, counts = gather_statistics(dataset), dataset.manifest.sample_counts
     samples = [
         {"Samples": name} | {split: counts[name, split] for split in SPLITS} for name in subset_names()
     ]

@@ -57,7 +57,7 @@ class UserStudy:
         """The widget. Without a `participant` it asks for a name."""
         return Voting(self, participant or "")
 
-    def lineup(self, participant: str, case: Case) -> BlindComparison:
+    def comparison(self, participant: str, case: Case) -> BlindComparison:
         """Shuffled anew for each participant and case, and the same when they come back to it."""
         order = sorted(self.methods, key=lambda name: number_of(participant, case.id, name))
         return blind_comparison(self.benchmark, case, {name: self.methods[name] for name in order})
@@ -123,7 +123,9 @@ class Voting(Panel):
     def _start(self, participant: str) -> None:
         name = self._participant = tidy(participant)
         cases = self._cases = sorted(self._study.cases if name else [], key=lambda c: number_of(name, c.id))
-        self._round = ItemQueue(lambda position: self._study.lineup(name, cases[position]), self._find_open)
+        self._round = ItemQueue(
+            lambda position: self._study.comparison(name, cases[position]), self._find_open
+        )
         self._given: list[tuple[int, str | None, dict[str, str | None]]] = []
 
     def _sign_in(self, name: str) -> None:

@@ -24,7 +24,7 @@ def place_in_splits(
         for job in sorted(jobs, key=lambda job: job.content)
         if job.is_active and job.has_fingerprint
     }
-    newcomers = NearDuplicateSearch(
+    search = NearDuplicateSearch(
         zip(new, fingerprints_of(run, list(new.values())), strict=True),
         lambda content: fingerprint_of(run, new[content]),
     )
@@ -32,7 +32,7 @@ def place_in_splits(
     known = {content for content, _ in before}
     awaited = [
         (content, stored._replace(status="duplicate"))
-        for content, stored in (newcomers.in_ledger(run.folder, former) if new.keys() - known else ())
+        for content, stored in (search.in_ledger(run.folder, former) if new.keys() - known else ())
         if content not in known and stored.content not in known
     ]
     placed = assign_splits(
@@ -41,7 +41,7 @@ def place_in_splits(
         before,
         run.settings.splits,
         run.settings.seed,
-        [*awaited, *newcomers.in_ledger(run.folder, ledger)],
-        newcomers.among_themselves,
+        [*awaited, *search.in_ledger(run.folder, ledger)],
+        search.among_themselves,
     )
     return sorted(placed, key=lambda job: job.source.cost, reverse=True)

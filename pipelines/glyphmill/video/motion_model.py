@@ -25,7 +25,7 @@ class MotionModel:
     still: bool = False
     pinned: bool = False
     """It has stayed still while the camera moved."""
-    stencilled: bool = False
+    by_stroke_mask: bool = False
     cells: Cells | None = None
     """Those last found, while the line is not all there."""
     hidden: int = 0
@@ -58,11 +58,11 @@ class MotionModel:
                 self.drift = self.drift * 0.9
             return
         if match.share > 0.5 and not self.hidden:
-            self.still = match.stencilled or _distance(match.quad, self.quad) < STILL
+            self.still = match.by_stroke_mask or _distance(match.quad, self.quad) < STILL
             self.pinned = self.still and (self.pinned or _distance(carried, self.quad) > CAMERA_MOVES)
             self.drift = INERTIA * self.drift + DRIFT_GAIN.dot(match.quad - carried)
         self.quad, self.hidden, self.coasted = match.quad, 0, 0.0
-        self.cells, self.stencilled = None if match.complete else match.cells, match.stencilled
+        self.cells, self.by_stroke_mask = None if match.complete else match.cells, match.by_stroke_mask
 
 
 def _distance(first: Quad, second: Quad) -> float:

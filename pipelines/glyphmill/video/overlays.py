@@ -65,4 +65,4 @@ def _slides_over_scene(centres: np.ndarray, numbers: list[int], camera: dict[int
 
 
 def _comes_or_goes_at_once(line: Track, numbers: list[int], camera: dict[int, Matrix]) -> bool:
-    return any(n in camera and n not in line.sightings for n in (numbers[0] - 1, numbers[-1] + 1))
+    return any(n in camera and n not in line.observations for n in (numbers[0] - 1, numbers[-1] + 1))

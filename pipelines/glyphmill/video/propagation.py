@@ -34,9 +34,9 @@ def follow_back(line: Track, pictures: Sequence[TrackerFrame], others: Sequence[
         if motion_model.hidden > PATIENCE or line.is_whole(picture.number):
             return
         match = _step(line, motion_model, picture, cv2.invert(pictures[index + 1].motion)[1], others)
-        known = line.sightings.get(picture.number)
+        known = line.observations.get(picture.number)
         if match and (known is None or match.merit > known.merit):
-            line.sightings[picture.number] = match
+            line.observations[picture.number] = match
         if index == len(pictures) - 2:
             line.motion_model = replace(
                 motion_model, quad=line.motion_model.quad, drift=-motion_model.drift, hidden=0, coasted=0
@@ -115,7 +115,7 @@ def _find(
     line: Track, motion_model: MotionModel, picture: TrackerFrame, forecast: Quad, carried: Quad
 ) -> TemplateMatch | None:
     luma, template = picture.luma, line.templates[0]
-    at_rest = motion_model.pinned or motion_model.stencilled
+    at_rest = motion_model.pinned or motion_model.by_stroke_mask
     if at_rest and (held := _hold(line, motion_model, luma)):
         return held
     best = template.align(luma, forecast, motion_model.cells)
@@ -146,7 +146,7 @@ def _hold(line: Track, motion_model: MotionModel, luma: Image) -> TemplateMatch 
     near = (
         each
         for each in line.templates
-        if np.abs(each.stencil.quad - motion_model.quad).max() < 0.2 * each.ink_height
+        if np.abs(each.stroke_mask.quad - motion_model.quad).max() < 0.2 * each.ink_height
     )
     return next(filter(None, (template.hold(luma) for template in near)), None)
 
@@ -155,11 +155,13 @@ def _is_taken(
     line: Track, match: TemplateMatch, number: int, others: Sequence[Track], was_obscured: bool
 ) -> bool:
     claims = (Visibility.WHOLE, Visibility.DOUBTFUL) if was_obscured else (Visibility.WHOLE,)
-    rivals = (
-        other.sightings[number].quad for other in others if other is not line and other.view(number) in claims
+    claimed = (
+        other.observations[number].quad
+        for other in others
+        if other is not line and other.view(number) in claims
     )
     length, height = quad_size(match.quad)
     # A shorter line may be only the part of this one that shows.
     return any(
-        iou(match.quad, quad) > SAME_PLACE and quad_size(quad)[0] > length - 0.3 * height for quad in rivals
+        iou(match.quad, quad) > SAME_PLACE and quad_size(quad)[0] > length - 0.3 * height for quad in claimed
     )

@@ -84,7 +84,7 @@ class ShotTracker:
             absence = picture.number - line.last_seen
             if (
                 not line.is_proven()
-                and picture.number - max(line.whole_frames() or line.sightings) > PATIENCE
+                and picture.number - max(line.whole_frames() or line.observations) > PATIENCE
             ):
                 line.flaw = line.flaw or "too_brief"
             if absence > PATIENCE and not line.flaw:
@@ -163,7 +163,7 @@ class ShotTracker:
 
 def _shows_part_of(line: Track, quad: Quad, number: int) -> bool:
     """Whether `quad` is only what can be seen of `line`, past the picture's edge or something in front."""
-    match = line.sightings[number]
+    match = line.observations[number]
     if shared_area(quad, match.quad) < 0.6 * area(quad):
         return False
     length, height = quad_size(match.quad)

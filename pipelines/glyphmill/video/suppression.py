@@ -1,4 +1,4 @@
-"""Settling lines that claim the same place on the same frames."""
+"""Suppressing duplicates and fragments: lines that claim the same place on the same frames."""
 
 from collections.abc import Iterator
 
@@ -53,11 +53,11 @@ def find_fragments(lines: list[Track], number: int) -> Iterator[Track]:
 
 
 def suppress_overlaps(lines: list[Track]) -> None:
-    """Take frames from the weaker of each two rivals, and give a flaw to those that are left with none."""
-    lines = sorted((line for line in lines if not line.flaw), key=lambda line: min(line.sightings))
+    """Take frames from the weaker of two lines in one place, and give a flaw to any left with none."""
+    lines = sorted((line for line in lines if not line.flaw), key=lambda line: min(line.observations))
     current: list[tuple[int, np.ndarray, np.ndarray, Track]] = []
-    for first, last, line in [(min(line.sightings), max(line.sightings), line) for line in lines]:
-        corners = np.concatenate([match.quad for match in line.sightings.values()])
+    for first, last, line in [(min(line.observations), max(line.observations), line) for line in lines]:
+        corners = np.concatenate([match.quad for match in line.observations.values()])
         low, high = corners.min(0), corners.max(0)
         current = [each for each in current if each[0] >= first]
         for _, other_low, other_high, other in current:
@@ -95,18 +95,18 @@ def _share_out(weak: Track, strong: Track, contested: list[int]) -> None:
     """A frame goes to the line that is whole on it, and to the stronger if both are."""
     for number in contested:
         if strong.is_whole(number):
-            del weak.sightings[number]
+            del weak.observations[number]
         elif weak.is_whole(number):
-            del strong.sightings[number]
+            del strong.observations[number]
     if not weak.whole_frames():
         weak.flaw = "duplicate"
 
 
 def _contested(first: Track, second: Track) -> list[int]:
     def meet(number: int) -> bool:
-        return _meet(first.sightings[number].quad, second.sightings[number].quad)
+        return _meet(first.observations[number].quad, second.observations[number].quad)
 
-    common = sorted(first.sightings.keys() & second.sightings.keys())
+    common = sorted(first.observations.keys() & second.observations.keys())
     samples = common[:: max(len(common) // SAMPLES, 1)] + common[-1:]
     return list(filter(meet, common)) if any(map(meet, samples)) else []
 
@@ -118,7 +118,9 @@ def _meet(first: Quad, second: Quad) -> bool:
 def _is_fragment(short: Track, long: Track, contested: list[int]) -> bool:
     number = contested[len(contested) // 2]
     return (
-        is_part_of(short.sightings[number].quad, short.text_vote.text, long.ink(number), long.text_vote.text)
+        is_part_of(
+            short.observations[number].quad, short.text_vote.text, long.ink(number), long.text_vote.text
+        )
         and long.text_vote.confidence >= PROVEN_CONFIDENCE
         and len(long.whole_frames()) >= min(PROVEN_FRAMES, len(short.whole_frames()))
     )
@@ -131,8 +133,8 @@ def _is_clipped(line: Track, other: Track, contested: list[int]) -> bool:
         len(both) >= PROVEN_FRAMES
         and other.text_vote.confidence >= min(line.text_vote.confidence, SURE)
         and PART_OF <= fuzz.ratio(comparable(line.text_vote.text), comparable(other.text_vote.text)) < 100
-        and _sticks_out(other.ink(both[0]), line.sightings[both[0]].quad)
-        and not _sticks_out(line.ink(both[0]), other.sightings[both[0]].quad)
+        and _sticks_out(other.ink(both[0]), line.observations[both[0]].quad)
+        and not _sticks_out(line.ink(both[0]), other.observations[both[0]].quad)
     )
 
 

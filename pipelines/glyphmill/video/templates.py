@@ -30,7 +30,7 @@ OUTLIER, HOPELESS_LEVEL = 0.15, 0.6  # a cell is left out of a step; alignment i
 
 class Template:
     def __init__(self, luma: Image, quad: Quad, ink: Quad) -> None:
-        self.stencil = StrokeMask(luma, quad, ink)
+        self.stroke_mask = StrokeMask(luma, quad, ink)
         length, self.ink_height = quad_size(ink)
         aspect = length / self.ink_height
         height = float(np.clip(min(self.ink_height, (INK_PIXELS / aspect) ** 0.5), *INK_HEIGHTS))
@@ -127,11 +127,11 @@ class Template:
 
     def hold(self, luma: Image) -> TemplateMatch | None:
         """The line exactly where the template was taken, if its strokes are still there."""
-        if not self.stencil.fits(luma):
+        if not self.stroke_mask.fits(luma):
             return None
-        match = self.align(luma, self.stencil.quad, iterations=1)
+        match = self.align(luma, self.stroke_mask.quad, iterations=1)
         view = Visibility.WHOLE if match.view is Visibility.WHOLE else Visibility.DOUBTFUL
-        return replace(match, quad=self.stencil.quad, view=view, share=1, stencilled=True)
+        return replace(match, quad=self.stroke_mask.quad, view=view, share=1, by_stroke_mask=True)
 
     def search(self, luma: Image, forecast: Quad, reach: float) -> Quad:
         """`forecast`, shifted by up to `reach` ink heights to where the line correlates best."""

@@ -34,7 +34,7 @@ class Track:
     motion_model: MotionModel
     vertical: bool
     text_vote: TextVote = field(default_factory=TextVote)
-    sightings: dict[int, TemplateMatch] = field(default_factory=dict)
+    observations: dict[int, TemplateMatch] = field(default_factory=dict)
     templates: list[Template] = field(default_factory=list)
     """At most two, the better of late first."""
     last_seen: int = 0
@@ -59,25 +59,25 @@ class Track:
         return line
 
     def view(self, number: int) -> Visibility | None:
-        return self.sightings[number].view if number in self.sightings else None
+        return self.observations[number].view if number in self.observations else None
 
     def ink(self, number: int) -> Quad:
-        return self.original.ink(self.sightings[number].quad)
+        return self.original.ink(self.observations[number].quad)
 
     def is_whole(self, number: int) -> bool:
         return self.view(number) is Visibility.WHOLE
 
     def is_accounted_for(self, number: int) -> bool:
         """Whether all of it that lies inside the picture is as expected, so a search would add nothing."""
-        match = self.sightings.get(number)
+        match = self.observations.get(number)
         is_leaving = match and match.view is Visibility.CUT_OFF and match.share and match.worst < FOUND
         return self.is_whole(number) or bool(is_leaving and self.is_proven())
 
     def whole_frames(self) -> list[int]:
-        return sorted(filter(self.is_whole, self.sightings))
+        return sorted(filter(self.is_whole, self.observations))
 
     def is_proven(self) -> bool:
-        return len(list(islice(filter(self.is_whole, self.sightings), MIN_FRAMES))) == MIN_FRAMES
+        return len(list(islice(filter(self.is_whole, self.observations), MIN_FRAMES))) == MIN_FRAMES
 
     def take_second_look(self, picture: TrackerFrame) -> bool:
         """If it is time, fit the ink again, as something was against it when it was found.
@@ -109,7 +109,7 @@ class Track:
 
     def is_unchanging(self, numbers: list[int]) -> bool:
         """Whether it lies in one place with the same cells missing, where an obstacle would move."""
-        matches = [self.sightings[number] for number in numbers]
+        matches = [self.observations[number] for number in numbers]
         cells = np.array([match.cells for match in matches if len(match.cells) == len(matches[0].cells)])
         if np.ptp([match.quad.mean(0) for match in matches], axis=0).max() > 2 or not cells.size:
             return False
@@ -121,7 +121,7 @@ class Track:
 
     def mark(self, numbers: Iterable[int], view: Visibility) -> None:
         for number in numbers:
-            self.sightings[number] = replace(self.sightings[number], view=view)
+            self.observations[number] = replace(self.observations[number], view=view)
 
     def renew(self, picture: TrackerFrame, quad: Quad) -> None:
         """Remember the look that the line has on `picture`, where it is known to be whole."""
@@ -132,21 +132,23 @@ class Track:
 
     def renew_if_worn(self, picture: TrackerFrame) -> None:
         if self.is_whole(picture.number):
-            match = self.sightings[picture.number]
-            if not match.stencilled and (match.level > WORN or self.templates[0].is_coarse_for(match.quad)):
+            match = self.observations[picture.number]
+            if not match.by_stroke_mask and (
+                match.level > WORN or self.templates[0].is_coarse_for(match.quad)
+            ):
                 self.renew(picture, match.quad)
 
     def absorb(self, twin: "Track", common: list[int]) -> None:
         """Take over the frames on which `twin`, the same line found twice, saw more. Our corners are kept."""
-        anchor = max(common, key=lambda n: min(self.sightings[n].merit, twin.sightings[n].merit))
-        ours, theirs = self.sightings[anchor].quad, twin.sightings[anchor].quad
+        anchor = max(common, key=lambda n: min(self.observations[n].merit, twin.observations[n].merit))
+        ours, theirs = self.observations[anchor].quad, twin.observations[anchor].quad
         is_proven = len(twin.whole_frames()) > PATIENCE
-        for number, match in twin.sightings.items():
-            if number not in self.sightings or (
+        for number, match in twin.observations.items():
+            if number not in self.observations or (
                 is_proven and twin.is_whole(number) and not self.is_whole(number)
             ):
                 quad = transform(ours, cv2.getPerspectiveTransform(theirs, match.quad))
-                self.sightings[number] = replace(match, quad=quad)
+                self.observations[number] = replace(match, quad=quad)
         for vote in twin.text_vote.votes:
             self.text_vote.add(vote)
 
@@ -154,5 +156,5 @@ class Track:
         self.templates = []
 
     def see(self, number: int, match: TemplateMatch) -> None:
-        self.sightings[number] = match
+        self.observations[number] = match
         self.last_seen = number

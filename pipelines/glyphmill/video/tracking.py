@@ -57,7 +57,7 @@ def track_text(
 
 def _record(shot: ShotTracker, clip: Clip, settings: TrackingSettings, found: Annotation) -> None:
     """Add each line of a finished shot to `found`, as a trajectory or as a drop."""
-    places = [_place(line, clip) for line in shot.lines]  # a rival may take all of a line's frames
+    places = [_place(line, clip) for line in shot.lines]  # suppression may take all of a line's frames
     for line in shot.lines:
         line.flaw = line.flaw or _text_flaw(line, settings.min_confidence)
     suppress_overlaps(shot.lines)
@@ -79,10 +79,10 @@ def _record(shot: ShotTracker, clip: Clip, settings: TrackingSettings, found: An
 
 def _place(line: Track, clip: Clip) -> tuple[str, int, list[float]]:
     """The line's frames in words, one that shows it, and its quad there."""
-    shown = line.whole_frames() or sorted(line.sightings)
+    shown = line.whole_frames() or sorted(line.observations)
     frame = shown[len(shown) // 2]
-    span = f"frames {min(line.sightings)} to {max(line.sightings)}"
-    return span, frame, _stored(line.outline(line.sightings[frame].quad)[None], line, clip)[0]
+    span = f"frames {min(line.observations)} to {max(line.observations)}"
+    return span, frame, _stored(line.outline(line.observations[frame].quad)[None], line, clip)[0]
 
 
 def _measure(line: Track, reason: str, fewest_frames: int, settings: TrackingSettings) -> dict[str, object]:
@@ -127,7 +127,11 @@ def _stays_at_edge(line: Track, whole: list[int], size: tuple[int, int]) -> bool
 
 def _is_end_of_unseen_line(line: Track, whole: list[int], size: tuple[int, int]) -> bool:
     """Whether a lone character dips out of the picture, and never comes in far enough to show a neighbour."""
-    if len(line.text_vote.text) > 1 or not whole or Visibility.CUT_OFF not in map(line.view, line.sightings):
+    if (
+        len(line.text_vote.text) > 1
+        or not whole
+        or Visibility.CUT_OFF not in map(line.view, line.observations)
+    ):
         return False
     inks = np.array([line.ink(number) for number in whole])
     room = np.concatenate([inks.min(1), size - inks.max(1)], 1).max(0)
@@ -147,7 +151,7 @@ def _hidden_places(line: Track, places: dict[int, Quad]) -> dict[int, Quad]:
 
 def _trajectory(line: Track, whole: list[int], shot: ShotTracker, clip: Clip, track_id: int) -> Trajectory:
     size = working_size(clip.info)
-    places = {number: line.outline(match.quad) for number, match in line.sightings.items()}
+    places = {number: line.outline(match.quad) for number, match in line.observations.items()}
     places |= _hidden_places(line, places)
     partial = sorted(places.keys() - set(whole))
     quads = smooth_quads(whole, np.array([places[number] for number in whole], float))

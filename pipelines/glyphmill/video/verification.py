@@ -23,17 +23,17 @@ MOMENT = 2  # frames; so short a doubt is settled by its neighbours, without rea
 
 def verify_text(line: Track, pictures: Sequence[TrackerFrame], ocr: Ocr) -> None:
     """Settle the line's doubtful frames among `pictures`, and put its best and oddest up for the vote."""
-    seen = {each.number: each for each in pictures if each.number in line.sightings}
-    doubtful = [number for number in seen if line.sightings[number].view is Visibility.DOUBTFUL]
+    seen = {each.number: each for each in pictures if each.number in line.observations}
+    doubtful = [number for number in seen if line.observations[number].view is Visibility.DOUBTFUL]
     for _, group in groupby(enumerate(doubtful), lambda pair: pair[1] - pair[0]):
         run = [number for _, number in group]
         if (
             _settle(line, run, seen, ocr)
             and run[-1] == pictures[-1].number
-            and not line.sightings[run[-1]].stencilled
+            and not line.observations[run[-1]].by_stroke_mask
         ):
-            line.renew(pictures[-1], line.sightings[run[-1]].quad)
-    whole = {number: line.sightings[number] for number in seen if line.is_whole(number)}
+            line.renew(pictures[-1], line.observations[run[-1]].quad)
+    whole = {number: line.observations[number] for number in seen if line.is_whole(number)}
     sharpness = {
         n: match.sharpness * min(quad_size(match.quad)[1], LINE_HEIGHT) for n, match in whole.items()
     }
@@ -46,21 +46,21 @@ def verify_text(line: Track, pictures: Sequence[TrackerFrame], ocr: Ocr) -> None
 
 def _settle(line: Track, run: list[int], pictures: dict[int, TrackerFrame], ocr: Ocr) -> bool:
     """Mark each frame of `run` as whole or covered. True if a reading vouched for them."""
-    matches = {number: line.sightings[number] for number in run}
+    matches = {number: line.observations[number] for number in run}
     before, after = line.view(run[0] - 1), line.view(run[-1] + 1)
-    stencilled = all(match.stencilled for match in matches.values())
-    if Visibility.COVERED in (before, after) and not (stencilled and line.motion_model.pinned):
+    by_stroke_mask = all(match.by_stroke_mask for match in matches.values())
+    if Visibility.COVERED in (before, after) and not (by_stroke_mask and line.motion_model.pinned):
         # The edge of something that passes in front, though the text may still be read past it.
         undisturbed = max(match.level for match in matches.values()) < UNDISTURBED
-        if len(run) <= MOMENT or (undisturbed and (len(run) <= 3 * MOMENT or not stencilled)):
+        if len(run) <= MOMENT or (undisturbed and (len(run) <= 3 * MOMENT or not by_stroke_mask)):
             line.mark(run, Visibility.COVERED)
             return False
-    if before is after is Visibility.WHOLE and (stencilled or len(run) <= MOMENT):
+    if before is after is Visibility.WHOLE and (by_stroke_mask or len(run) <= MOMENT):
         line.mark(run, Visibility.WHOLE)
         return False
     from_sure = run if before is Visibility.WHOLE else run[::-1]
-    # A stencilled line's cells tell of its background, so the frame furthest from a sure one is read.
-    number = from_sure[-1] if stencilled else max(run, key=lambda each: matches[each].oddness)
+    # Matched by its stroke mask, a line's cells show its background: read the frame furthest from a sure one.
+    number = from_sure[-1] if by_stroke_mask else max(run, key=lambda each: matches[each].oddness)
     vote = read_crop(ocr, crop_line(pictures[number].luma, matches[number].quad))
     if _agrees(vote, line.text_vote):
         line.mark(run, Visibility.WHOLE)

@@ -37,7 +37,7 @@ class TemplateMatch:
     sharpness: float
     searched: bool = False
     """It was found away from its forecast."""
-    stencilled: bool = False
+    by_stroke_mask: bool = False
     """Its strokes were found unmoved, whatever lies behind them."""
 
     @property

@@ -125,11 +125,11 @@ def test_pasting_changes_the_box_alone_and_keeps_sound_and_timing(form):
 
 @given(st.sets(st.integers(0, 199), min_size=1) | st.just(set(range(3, 200))), st.sampled_from([13, 49, 201]))
 def test_passages_hold_each_wanted_frame_once(wanted, longest):
-    passages = plan_chunks(list(wanted), 200, longest)
-    fresh = [number for each in passages for number in each.frames[each.known :]]
+    chunks = plan_chunks(list(wanted), 200, longest)
+    fresh = [number for each in chunks for number in each.frames[each.known :]]
     assert fresh == sorted(set(fresh)) and wanted <= set(fresh) <= set(range(200))
-    assert all(0 < len(each.frames) - each.known <= longest - each.known for each in passages)
-    for before, after in zip(passages, passages[1:], strict=False):  # noqa: RUF007
+    assert all(0 < len(each.frames) - each.known <= longest - each.known for each in chunks)
+    for before, after in zip(chunks, chunks[1:], strict=False):  # noqa: RUF007
         assert list(after.frames[: after.known]) == list(before.frames[len(before.frames) - after.known :])
 
 

@@ -31,8 +31,8 @@ class AnnotatedSource:
         """What is on each frame, empty ones included."""
         by_frame = defaultdict(list)
         for line in self.lines:
-            for sighting in text_instances(line):
-                by_frame[sighting.frame].append(sighting)
+            for instance in text_instances(line):
+                by_frame[instance.frame].append(instance)
         return (by_frame.get(frame, []) for frame in range(self.frame_count))
 
 

@@ -132,7 +132,7 @@ def _track(quad: Quad, pictures: list[TrackerFrame]) -> NDArray[np.float32] | No
         if not line.is_whole(picture.number):
             return None
     numbers = line.whole_frames()
-    quads = smooth_quads(numbers, np.array([line.sightings[number].quad for number in numbers], float))
+    quads = smooth_quads(numbers, np.array([line.observations[number].quad for number in numbers], float))
     return np.roll(quads, turn, axis=1).astype(np.float32)
 
 

@@ -12,7 +12,7 @@ SIDE = 320  # larger shows smaller print, and fills the log faster
 CAPTION = 20
 
 
-def glimpse(pair: Pair, picture: Image) -> Image:
+def log_view(pair: Pair, picture: Image) -> Image:
     """What matters of `picture`: the whole poster, or the replaced character with its neighbours."""
     if isinstance(pair.goal, Replacement):
         margin = 1.5 * max(quad_size(pair.goal.quad))

@@ -14,7 +14,7 @@ from glyphmill.geometry import Image
 from glyphmill.ocr import load_ocr
 from glyphmill.storage.secrets import describe
 from glyphmill.train.poster.pairs import Insertion, Pair
-from glyphmill.train.poster.pictures import glimpse
+from glyphmill.train.poster.pictures import log_view
 from glyphmill.train.poster.settings import RewardSettings
 
 
@@ -65,7 +65,7 @@ class Score:
 @dataclass(frozen=True)
 class ScoredRollout:
     score: Score
-    glimpse: Image
+    log_view: Image
 
 
 class RewardPool:
@@ -88,7 +88,7 @@ class RewardPool:
                 f"Could not reward a rollout of {pair.key}: {cause.rstrip('.')}. "
                 "The same command goes on from the last saved work."
             ) from error
-        return ScoredRollout(Score(pair.key, pair.task, parts), glimpse(pair, edited))
+        return ScoredRollout(Score(pair.key, pair.task, parts), log_view(pair, edited))
 
 
 def mean_parts(scores: Iterable[Score]) -> dict[str, float]:

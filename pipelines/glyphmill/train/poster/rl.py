@@ -77,18 +77,18 @@ class RlTask(Task[RlSettings]):
             if update == 0:
                 self._report(number, self._round)
         share = len(self._round.own) // settings.rollouts.updates
-        lessons = []
+        by_prompt = []
         for place in range(update * share, (update + 1) * share):
             part = self._round.own[place]
             generator = generator_for(settings.seed, "times", number, self._parts[self.ranks.rank][place])
             schedule = self.editor.times(settings.rollouts.steps, part.condition.size)[:-1]
             times = trained_times(schedule, settings.rollouts.trained_steps, len(part.latents), generator)
             r = self._round.r[place]
-            lessons.append(
+            by_prompt.append(
                 [Batch(PolicyBatch(part.condition, part.latents, t, r), (part.pair.key,)) for t in times.T]
             )
         # Time by time, so that each has the same place in the step, and so its noise, on any number of ranks.
-        first, *rest = (batch for batches in zip(*lessons, strict=True) for batch in batches)
+        first, *rest = (batch for batches in zip(*by_prompt, strict=True) for batch in batches)
         skipped, self._skipped = tuple(self._skipped), []
         return [Batch(first.data, first.keys, skipped), *rest]
 

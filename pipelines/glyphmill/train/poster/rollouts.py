@@ -12,7 +12,7 @@ from glyphmill.geometry import Image
 from glyphmill.train.poster.model import Editor, PosterCondition
 from glyphmill.train.poster.nft import optimality
 from glyphmill.train.poster.pairs import Pair
-from glyphmill.train.poster.pictures import glimpse, side_by_side
+from glyphmill.train.poster.pictures import log_view, side_by_side
 from glyphmill.train.poster.rewards import RewardPool, Score, ScoredRollout, mean_parts
 from glyphmill.train.ranks import Ranks
 
@@ -77,15 +77,15 @@ class RolloutRound:
         """Each group's target, best and worst. All ranks must ask."""
         pairs = {part.pair.key: part.pair for part in self.own}
         own = _extremes([each for part in self.own for each in part.judged])
-        sent = [(glimpse(pairs[key], pairs[key].target), ends) for key, ends in own.items()]
+        sent = [(log_view(pairs[key], pairs[key].target), ends) for key, ends in own.items()]
         gathered = self._ranks.gather(sent)
         targets = {best.score.key: target for target, (best, _) in gathered}
         return {
             f"groups/{number:02d}": side_by_side(
                 {
                     key: targets[key],
-                    f"best {best.score.reward:.3g}": best.glimpse,
-                    f"worst {worst.score.reward:.3g}": worst.glimpse,
+                    f"best {best.score.reward:.3g}": best.log_view,
+                    f"worst {worst.score.reward:.3g}": worst.log_view,
                 }
             )
             for number, (key, (best, worst)) in enumerate(

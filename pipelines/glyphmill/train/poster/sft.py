@@ -13,7 +13,7 @@ from glyphmill.train.memory import GIB, gpu_memory
 from glyphmill.train.poster.data import how_to_add_masks, index_rows, lacks_masks, pair_stream
 from glyphmill.train.poster.model import Editor
 from glyphmill.train.poster.pairs import Pair
-from glyphmill.train.poster.pictures import glimpse, side_by_side
+from glyphmill.train.poster.pictures import log_view, side_by_side
 from glyphmill.train.poster.pipelines import add_adapter, load_pipeline
 from glyphmill.train.poster.settings import SftSettings
 from glyphmill.train.seeds import generator_for
@@ -72,7 +72,7 @@ class SftTask(Task[SftSettings]):
             )
             views = {pair.key: pair.request.source, "edited": edited, "target": pair.target}
             pictures[f"{stream.split}/{number}"] = side_by_side(
-                {caption: glimpse(pair, view) for caption, view in views.items()}
+                {caption: log_view(pair, view) for caption, view in views.items()}
             )
         return pictures
 

@@ -1,4 +1,4 @@
-"""Carrying one edit through a clip of any length, a passage of frames at a time."""
+"""Carrying one edit through a clip of any length, a chunk of frames at a time."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from glyphmill.media.clips import Frame
 from glyphmill.records.benchmark import Edit
 from glyphmill.train.video.settings import FRAMES_PER_LATENT
 
-# Frames that a passage takes over from the one before, so that the new text keeps its look.
+# Frames that a chunk takes over from the one before, so that the new text keeps its look.
 OVERLAP = 9
 
 
@@ -31,7 +31,7 @@ class EditedFrame:
 class Chunk:
     frames: range
     known: int = 0
-    """How many of its first frames the passage before has finished."""
+    """How many of its first frames the chunk before has finished."""
 
 
 # From the frames, their quads by position and the number of known frames to the made frames.
@@ -39,42 +39,42 @@ Painter = Callable[[Image, dict[int, list[float]], int], Image]
 
 
 def plan_chunks(wanted: Sequence[int], frame_count: int, longest: int) -> list[Chunk]:
-    """Passages that hold every `wanted` frame. A short clip is one passage, as in the paper."""
+    """Chunks that hold every `wanted` frame. A short clip is one chunk, as in the paper."""
     if frame_count <= longest:
         return [Chunk(range(frame_count))]
-    wanted, passages, done = sorted(wanted), list[Chunk](), 0
+    wanted, chunks, done = sorted(wanted), list[Chunk](), 0
     while done <= wanted[-1]:
         first = wanted[bisect_left(wanted, done)]
-        goes_on = bool(passages) and first == done and len(passages[-1].frames) >= OVERLAP
+        goes_on = bool(chunks) and first == done and len(chunks[-1].frames) >= OVERLAP
         start = first - OVERLAP * goes_on
         done = wanted[bisect_left(wanted, start + longest) - 1] + 1
-        passages.append(Chunk(range(start, done), OVERLAP * goes_on))
-    return passages
+        chunks.append(Chunk(range(start, done), OVERLAP * goes_on))
+    return chunks
 
 
 def with_edit(
     pictures: Iterator[EditedFrame],
     edit: Edit,
-    passages: Sequence[Chunk],
+    chunks: Sequence[Chunk],
     size: tuple[int, int],
     paint: Painter,
 ) -> Iterator[EditedFrame]:
-    """`pictures` with the edit made. Only one passage is held at a time."""
+    """`pictures` with the edit made. Only one chunk is held at a time."""
     places = dict(zip(edit.frames, edit.quads, strict=True))
     position, before = 0, list[Image]()
-    for passage in passages:
-        fresh = passage.frames[passage.known :]
+    for chunk in chunks:
+        fresh = chunk.frames[chunk.known :]
         yield from islice(pictures, fresh.start - position)
         held, position = list(islice(pictures, len(fresh))), fresh.stop
-        images = before[len(before) - passage.known :]
+        images = before[len(before) - chunk.known :]
         images += [each.frame.pixels("rgb24", size) if each.edited is None else each.edited for each in held]
         # The VAE takes one frame and then four at a time, so the last is repeated.
         padding = (1 - len(images)) % FRAMES_PER_LATENT
-        numbers = [*passage.frames, *[passage.frames[-1]] * padding]
+        numbers = [*chunk.frames, *[chunk.frames[-1]] * padding]
         quads = {place: places[number] for place, number in enumerate(numbers) if number in places}
-        made = paint(np.stack(images + images[-1:] * padding), quads, passage.known)
-        before = images[: passage.known] + list(made[passage.known : len(images)])
-        for picture, number, image in zip(held, fresh, before[passage.known :], strict=True):
+        made = paint(np.stack(images + images[-1:] * padding), quads, chunk.known)
+        before = images[: chunk.known] + list(made[chunk.known : len(images)])
+        for picture, number, image in zip(held, fresh, before[chunk.known :], strict=True):
             picture.edited = image
             picture.quads += [places[number]] if number in places else []
         yield from held

@@ -166,9 +166,9 @@ class VideoEditor:
         info, own = clip.info, (clip.info.width, clip.info.height)
         pictures: Iterator[EditedFrame] = map(EditedFrame, clip.frames())
         for number, edit in enumerate(edits):
-            passages = plan_chunks(edit.frames, info.frame_count, self.settings.sampling.frames)
+            chunks = plan_chunks(edit.frames, info.frame_count, self.settings.sampling.frames)
             paint = partial(self._paint, edit, caption, own, generator_for(seed, "edit", number))
-            pictures = with_edit(pictures, edit, passages, self.settings.size_for(*own), paint)
+            pictures = with_edit(pictures, edit, chunks, self.settings.size_for(*own), paint)
         first = None
         for picture in pictures:
             stored = encodable(picture.frame, first)
