@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glyphmill.dataset.tables import open_part, read_part, read_parts, to_table
+from glyphmill.dataset.tables import open_part, read_part, read_parts, to_table, with_added_columns
 from glyphmill.records.fingerprints import Fingerprint
 from glyphmill.records.manifest import Part, Table
 from glyphmill.records.samples import Split
@@ -75,7 +75,7 @@ def read_listing(folder: Folder, part: Part) -> pa.Table:
 def read_pieces(folder: Folder, part: Part, name: Table = "splits") -> Iterator[pa.Table]:
     with open_part(folder, part, name) as file:
         for number in range(file.num_row_groups):
-            yield file.read_row_group(number, use_threads=False)
+            yield with_added_columns(file.read_row_group(number, use_threads=False), name)
 
 
 def sources_in(folder: Folder, part: Part, names: Collection[str], status: Status | None = None) -> list[str]:

@@ -23,6 +23,8 @@ ROW_TYPES: dict[Table, type[BaseModel]] = {
     "rejects": Reject,
     "splits": LedgerRow,
 }
+# Columns that the first release did not write. Files never change, so they are read as null where missing.
+ADDED_COLUMNS: dict[Table, tuple[str, ...]] = {"annotations": ("role",)}
 
 
 def to_table(name: Table, rows: Sequence[Mapping[str, Any]]) -> pa.Table:
@@ -31,7 +33,20 @@ def to_table(name: Table, rows: Sequence[Mapping[str, Any]]) -> pa.Table:
 
 def read_part(folder: Folder, part: Part, name: Table, columns: list[str] | None = None) -> pa.Table:
     with open_part(folder, part, name) as file:
-        return file.read(columns, use_threads=False)
+        return with_added_columns(file.read(columns, use_threads=False), name, columns)
+
+
+def with_added_columns(rows: pa.Table, name: Table, columns: list[str] | None = None) -> pa.Table:
+    """Rows as they were stored, with all of `columns`; by default with all that the table has today."""
+    schema = arrow_schema(ROW_TYPES[name])
+    wanted = schema.names if columns is None else columns
+    missing = [
+        each for each in ADDED_COLUMNS.get(name, ()) if each in wanted and each not in rows.column_names
+    ]
+    for column in missing:
+        rows = rows.append_column(schema.field(column), pa.nulls(len(rows), schema.field(column).type))
+    places = {column: place for place, column in enumerate(wanted)}
+    return rows.select(sorted(rows.column_names, key=lambda each: places.get(each, -1))) if missing else rows
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from glyphmill.dataset.digests import content_of
 from glyphmill.dataset.near_duplicates import leaks
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import END_OF_SHARD, Sample
-from glyphmill.dataset.tables import ROW_TYPES, open_part
+from glyphmill.dataset.tables import ROW_TYPES, open_part, with_added_columns
 from glyphmill.dataset.verdicts.files import read_files
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.records.manifest import Shard, StoredFile
@@ -53,7 +53,7 @@ def _schema_faults(dataset: Dataset) -> Iterator[str]:
     for part in dataset.manifest.parts:
         for name, file in part.files.items():
             with open_part(dataset.folder, part, name) as table:
-                schema = table.schema_arrow
+                schema = with_added_columns(table.schema_arrow.empty_table(), name).schema
             if schema != arrow_schema(ROW_TYPES[name]):
                 yield f"{file.path} does not have the columns of `{name}`"
 

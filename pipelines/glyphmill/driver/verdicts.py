@@ -10,7 +10,7 @@ from glyphmill.dataset.digests import KEY_DIGITS
 from glyphmill.dataset.ledger import LAYOUT, read_listing
 from glyphmill.dataset.revision import Change
 from glyphmill.dataset.shards import location_of
-from glyphmill.dataset.tables import open_part
+from glyphmill.dataset.tables import open_part, with_added_columns
 from glyphmill.dataset.verdicts.pending import BySource, pending_in_part, read_changes
 from glyphmill.dataset.verdicts.resolution import DISPUTED
 from glyphmill.driver.launching import Launcher
@@ -107,9 +107,8 @@ def _rows_by_source(
         for group in range(file.num_row_groups):
             is_wanted = pc.is_in(file.read_row_group(group, ["source"], use_threads=False)["source"], sources)
             if pc.any(is_wanted).as_py():
-                for row in (
-                    file.read_row_group(group, columns, use_threads=False).filter(is_wanted).to_pylist()
-                ):
+                rows = file.read_row_group(group, columns, use_threads=False).filter(is_wanted)
+                for row in with_added_columns(rows, name, columns).to_pylist():
                     found[row["source"]].append(row)
     return found
 

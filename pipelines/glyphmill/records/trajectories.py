@@ -1,12 +1,14 @@
 """Text found in a source."""
 
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
 from glyphmill.records.base import Drop, Record
 
 FlatQuad = Annotated[list[float], Field(min_length=8, max_length=8)]
+Role = Literal["copy", "product", "watermark"]
+ROLES: tuple[Role, ...] = get_args(Role)
 
 
 class Trajectory(Record):
@@ -21,6 +23,9 @@ class Trajectory(Record):
     """Upright characters that run from top to bottom."""
     overlay: bool = False
     """A subtitle or logo laid over a clip, not scene text."""
+    role: Role | None = None
+    """Of a poster's line: laid over the picture by a designer, printed on what was photographed, or a
+    seller's mark. Null for a clip's, and for one that was stored before lines had roles."""
     frames: list[int]
     """The frames on which the whole text is visible, from 0, in display order."""
     quads: list[FlatQuad]
