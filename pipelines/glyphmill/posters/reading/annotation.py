@@ -9,6 +9,7 @@ from glyphmill.ocr import Ocr, Reading
 from glyphmill.ocr.orientation import read_any_way
 from glyphmill.posters.reading.detection import detection_scale, find_quads
 from glyphmill.posters.reading.quad_fitting import fit_phrases
+from glyphmill.posters.roles import with_roles
 from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Annotation, Trajectory
 
@@ -17,7 +18,7 @@ LONE_LETTER = 0.8
 
 
 def read_poster(image: Image, ocr: Ocr, settings: ReadingSettings, max_lines: int = 1000) -> Annotation:
-    """Every line as a trajectory of one frame."""
+    """Every line as a trajectory of one frame, with its role."""
     height, width = image.shape[:2]
     quads = find_quads(image, ocr, detection_scale(width, height, settings.detection_size))
     if len(quads) > max_lines:
@@ -56,7 +57,7 @@ def read_poster(image: Image, ocr: Ocr, settings: ReadingSettings, max_lines: in
                 quads=[flatten(phrase.quad)],
             )
             trajectories.append(trajectory)
-    return Annotation(trajectories=trajectories, unread=unread, drops=drops)
+    return with_roles(image, Annotation(trajectories=trajectories, unread=unread, drops=drops))
 
 
 def _confidence(reading: Reading) -> float:
