@@ -1,9 +1,8 @@
 """All settings of a build."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
-    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -16,6 +15,7 @@ from pydantic import (
 from glyphmill.config.holdout import HoldoutSettings
 from glyphmill.config.insertion import SERVED_ERASERS, InsertionSettings
 from glyphmill.config.limits import Limits
+from glyphmill.config.lists import CommaSeparated
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.config.reading import ReadingSettings
 from glyphmill.config.replacement import ReplacementSettings
@@ -25,13 +25,7 @@ from glyphmill.config.windows import WindowSettings
 from glyphmill.records.base import Record
 from glyphmill.records.prompts import Language
 
-
-def _split_commas(value: Any) -> Any:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-
-
 SubsetChoice = Literal["video", "insertion", "replacement"]  # the names of `subsets.SUBSETS`
-CommaSeparated = BeforeValidator(_split_commas)
 Shares = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from glyphmill.inputs.opening import open_source
 from glyphmill.media.clips import Clip
 from glyphmill.posters.poster import Poster
+from glyphmill.posters.roles import with_roles
 from glyphmill.records.sources import Job
 from glyphmill.records.trajectories import Annotation
 from glyphmill.stages.annotate import STAGE as ANNOTATE
@@ -37,7 +38,9 @@ class SourceReader:
 
     @cached_property
     def poster(self) -> Poster:
-        return Poster(poster_of(self._run, self.job), self.annotation, self._run.ocr())
+        """Its lines all have roles, which the first release did not store."""
+        image = poster_of(self._run, self.job)
+        return Poster(image, with_roles(image, self.annotation), self._run.ocr())
 
     @contextmanager
     def open_clip(self) -> Iterator[Clip]:

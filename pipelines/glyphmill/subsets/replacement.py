@@ -77,10 +77,10 @@ class ReplacementSubset(PosterPairSubset[ReplacementLabels]):
 
     def redraw(self, run: Resources, source: SourceMedia, line: Trajectory, text: str, count: int) -> Pairs:
         """The other lines count only as places to keep clear of."""
-        others = [each.quads[0] for each in source.annotation.trajectories if each.track_id != line.track_id]
-        annotation = Annotation(
-            trajectories=[line.model_copy(update={"text": text})], unread=[*others, *source.annotation.unread]
-        )
+        lines = {each.track_id: each for each in source.poster.lines}
+        corrected = lines.pop(line.track_id).model_copy(update={"text": text})
+        others = [each.quads[0] for each in lines.values()]
+        annotation = Annotation(trajectories=[corrected], unread=[*others, *source.annotation.unread])
         poster = CorrectedPoster(source.poster.image, annotation, run.ocr())
         settings = run.settings.replacement.model_copy(update={"pairs_per_poster": count})
         for each in _pairs(run, source.job, poster, settings, source_rng(run, source.job, 1, line.track_id)):

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from glyphmill.config.lists import CommaSeparated
 from glyphmill.config.loading import flatten, from_dotted, given_values
-from glyphmill.config.settings import CommaSeparated
 from glyphmill.errors import UsageError
 from glyphmill.records.base import Record
 

@@ -42,6 +42,9 @@ class ErasedLine:
 def check_eligible(line: Trajectory, settings: InsertionSettings, product_mask: Image | None) -> Drop | None:
     """Why a line is not worth trying, if it is not."""
     quad, text = as_quad(line.quads[0]), comparable(line.text)
+    if line.role and line.role not in settings.roles:
+        detail = f"its role is {line.role}, which is not in insertion.roles"
+        return Drop(reason=f"{line.role}_text", detail=detail, setting="insertion.roles")
     if line.confidence < settings.min_confidence:
         return Drop(
             reason="unsure_reading",

@@ -71,6 +71,8 @@ def search_poster(
 
 
 def _check_eligible(line: Trajectory, min_confidence: float, min_size: float) -> Drop | None:
+    if line.role == "watermark":
+        return Drop(reason="watermark_text", detail=f"{line.text!r}: its role is watermark")
     if line.confidence < min_confidence:
         return Drop(
             reason="unsure_reading",

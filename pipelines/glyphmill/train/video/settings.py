@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from glyphmill.config.settings import CommaSeparated
+from glyphmill.config.lists import CommaSeparated
 from glyphmill.records.base import Record
 from glyphmill.train.settings import TrainingSettings
 
