@@ -21,10 +21,10 @@ from skimage.metrics import structural_similarity
 
 import glyphmill
 from annotation.baseline import pipeline
-from glyphmill.evaluate.poster_text import is_free
 from glyphmill.evaluate.texts import span_score
-from glyphmill.geometry import rectify
+from glyphmill.geometry import box_quad, rectify
 from glyphmill.ocr import load_ocr
+from glyphmill.posters.placement import is_free
 from glyphmill.train.poster.pairs import POSTER_TASKS, fit_pair
 from glyphmill.train.poster.rewards import OcrReward
 from glyphmill.train.poster.settings import RewardSettings
@@ -38,7 +38,7 @@ def plain_text_reward(pair, edited, paddle):
     kept = [
         (text, box)
         for text, box in zip(result["rec_texts"], result["rec_boxes"].tolist(), strict=True)
-        if text and is_free(box, pair.goal.existing_boxes, pair.goal.product_mask)
+        if text and is_free(box_quad(box), pair.goal.existing_quads, pair.goal.product_mask)
     ]
     reward = span_score(pair.goal.spans, [text for text, _ in kept])
     if reward > 0.5:

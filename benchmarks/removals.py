@@ -1,4 +1,4 @@
-"""How well the measured checks tell good removals from spoiled ones, on generated posters.
+"""How well the checks tell good removals from spoiled ones, on generated posters.
 
 python benchmarks/removals.py [--first-seed 1000] [--count 60] [--models DIR]
 """
@@ -38,7 +38,7 @@ def main():
             if not right[kind][-1]:
                 print(f"seed {seed}, {kind}: {flaw or 'passed'}", file=sys.stderr)
             errors[f"editor, {group}"].append(error_in_pair(removal, ocr, use_result=True))
-        errors["opencv"].append(error_in_pair(removal, ocr, use_result=False))
+        errors["built-in"].append(error_in_pair(removal, ocr, use_result=False))
     print("Judged rightly by the checks alone")
     for name in (*GOOD, "all good", *SPOILED, "all spoiled"):
         print(f"  {name:16} {sum(right[name])}/{len(right[name])}")

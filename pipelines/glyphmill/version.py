@@ -1,3 +1,3 @@
 """The release. Results in `work/` are keyed by it, so none outlives the code that made it."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

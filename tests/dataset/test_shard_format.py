@@ -69,3 +69,13 @@ def test_labels_are_read_alone_wherever_they_lie_in_their_sample(tmp_path):
     assert read_labels(dataset.folder, location) == pair("a-i001").labels
     with pytest.raises(GlyphmillError, match="not what the index lists"):
         read_labels(dataset.folder, location._replace(key="a-i000"))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "language"), [('Add the text "新".', "en"), ('在海报中添加文字"A"。', "zh")]
+)
+def test_labels_of_the_first_format_gain_quads_and_their_wording(prompt, language):
+    stored = labels_with(prompt).model_dump(exclude={"existing_quads", "wording"})
+    labels = InsertionSample.model_validate_json(json.dumps(stored | {"existing_boxes": [[1, 2, 5, 7]]}))
+    assert labels.existing_quads == [[1, 2, 5, 2, 5, 7, 1, 7]]
+    assert (labels.wording.language, labels.wording.number) == (language, 0)

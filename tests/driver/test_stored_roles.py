@@ -49,6 +49,7 @@ def old(built, tmp_path):
     glyphmill.clean(out)
     manifest = json.loads((out / "manifest.json").read_text("utf-8"))
     del manifest["settings"]["insertion.roles"]
+    manifest["format_version"] = 1
     for part in manifest["parts"]:
         stored = part["files"]["annotations"]
         path = out / stored["path"]
@@ -90,6 +91,7 @@ def test_an_old_dataset_is_added_to(built, old, tmp_path):
     write_posters(tmp_path / "more", [0])
     dataset = build([built / "in", tmp_path / "more"], old)
     assert set(roles_in(dataset, "jar.png").values()) == {None}
+    assert dataset.manifest.format_version == 2
     assert set(roles_in(dataset, "poster-0.png").values()) == {"copy"}
 
 

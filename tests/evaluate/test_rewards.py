@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from skimage.metrics import structural_similarity
 
 from glyphmill import RetryableError, UsageError
-from glyphmill.evaluate.poster_text import is_free, new_spans, read_character
+from glyphmill.evaluate.poster_text import new_spans, read_character
 from glyphmill.evaluate.rewards import glyph_rewards, span_rewards, text_rewards
 from glyphmill.evaluate.texts import span_score, unknown_characters
-from glyphmill.geometry import bounding_box
+from glyphmill.geometry import bounding_box, box_quad
 from glyphmill.glyphs.characters import rare_characters, strokes
 from glyphmill.glyphs.reference import reference_face
 from glyphmill.ocr import Reading
+from glyphmill.posters import placement
 from glyphmill.synthetic.canvas import Canvas
 from glyphmill.synthetic.text_lines import TextSpec, write
 
@@ -75,6 +76,9 @@ def test_a_faultless_poster_earns_1_and_stray_text_costs(targets):
 
 
 def test_the_filter_on_detections():
+    def is_free(box, boxes, product=None):
+        return placement.is_free(box_quad(box), map(box_quad, boxes), product)
+
     product = np.zeros((20, 20), np.uint8)
     product[:, :5] = 1
     assert not is_free((0, 0, 10, 10), [(5, 0, 20, 10)])  # exactly half

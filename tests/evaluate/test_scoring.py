@@ -160,7 +160,7 @@ CASE = {"id": "a", "task": "replacement", "source": "a.png", "new": "镧", "box"
 @pytest.mark.parametrize(
     ("cases", "manifest", "message"),
     [
-        ([CASE], {"format_version": 2}, "Upgrade"),
+        ([CASE], {"format_version": 3}, "Upgrade"),
         ([CASE | {"source": "../a.png"}], {}, "line 1, is wrong.*inside the benchmark"),
         ([CASE | {"id": "x/y"}], {}, "id"),
         ([CASE, CASE | {"id": "A"}], {}, "2 cases with the id a"),

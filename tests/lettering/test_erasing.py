@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from glyphmill.geometry import box_quad, grow
 from glyphmill.lettering.erasing import erase_text
-from glyphmill.lettering.erasing.traces import sliver
-from glyphmill.lettering.erasing.zones import Relief, Zones
+from glyphmill.lettering.erasing.checks import find_stain
+from glyphmill.lettering.erasing.networks import WEIGHTS
 from glyphmill.lettering.leftover_text import read_leftover_text
 from glyphmill.lettering.masks import distance_to
 from glyphmill.synthetic.canvas import Canvas
@@ -81,6 +81,38 @@ def test_a_weave_is_continued_in_phase():
     assert np.abs(erased(image, quad).astype(int) - clean)[ink].mean() < 1.5  # a smooth fill gives 3.5
 
 
+@pytest.mark.parametrize("style", [{}, {"outline": (20, 20, 20)}], ids=str)
+def test_gravel_is_put_back_as_rough_as_it_was(style):
+    grain = cv2.GaussianBlur(np.random.default_rng(1).normal(0, 60, (HEIGHT, WIDTH)), (0, 0), 1)
+    clean = painted(grain, (130, 120, 105))
+    image, quad = lettered(clean, **style)
+    result, ink = erased(image, quad), cv2.absdiff(image, clean).max(2) > 20
+    assert result[ink][:, 1].std() == pytest.approx(clean[ink][:, 1].std(), rel=0.3)
+    assert result[ink].mean() == pytest.approx(clean[ink].mean(), abs=4)
+
+
+def test_a_glow_and_a_reflection_go_with_the_line():
+    clean = painted(0, (20, 25, 60))
+    image, quad = lettered(clean)
+    strokes = (image[..., 0] - np.float32(20)) / 235
+    foot = np.flatnonzero(strokes.max(1) > 0.5)[-1] + 2
+    mirrored = cv2.warpAffine(strokes, np.float32([[1, 0, 0], [0, -1, 2 * foot]]), (WIDTH, HEIGHT))
+    for effect in (cv2.GaussianBlur(strokes, (0, 0), 4), 0.4 * mirrored * np.clip(1 - (Y - foot) / 36, 0, 1)):
+        shown = np.maximum(image, painted(200 * effect, (20, 25, 60)))
+        assert worst_error(erased(shown, quad), clean) < 6
+
+
+@pytest.mark.parametrize(
+    ("style", "effect"), [({}, "none"), ({"outline": (200, 30, 30)}, "outline"), ({"shadow": True}, "shadow")]
+)
+def test_the_effect_is_named(style, effect):
+    assert erase_text(*lettered(painted(40), **style)).ink.style.effect == effect
+
+
+def test_the_weights_that_ship_are_small():
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.parents[1].rglob("*.onnx")) <= 5_000_000
+
+
 def test_only_the_strokes_surroundings_are_repainted():
     image, quad = lettered(BACKGROUNDS["flat"], spacing=0.6)
     ink = erase_text(image, quad).ink
@@ -105,8 +137,7 @@ def test_a_thin_line_is_seen_where_a_panel_ends_right_beside_the_strokes():
     assert erasure.flaw is None
     spoiled = erasure.filled.copy()
     spoiled[:, end - 2 - erasure.ink.box[0]] = (10, 60, 120)
-    zones = Zones(erasure.ink, erasure.ink.mask)
-    assert [sliver(zones, Relief(each)) for each in (erasure.filled, spoiled)] == [0, 30]
+    assert [find_stain(erasure.ink, each) is None for each in (erasure.filled, spoiled)] == [True, False]
 
 
 def test_an_underline_and_a_neighbour_stay():

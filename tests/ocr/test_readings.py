@@ -33,6 +33,15 @@ def test_repeats_collapse_unless_a_blank_parts_them_and_outer_spaces_go():
     assert [each.position for each in reading.characters] == [2 / 8, 4.5 / 8, 5.5 / 8, 6.5 / 8]
 
 
+@pytest.mark.parametrize(
+    ("step", "space", "text"), [(6, 0.3, "aba bab"), (6, 0.05, "ababab"), (1, 0.3, "ababab")]
+)
+def test_a_faint_space_counts_where_the_letters_are_far_apart(step, space, text):
+    posterior = posterior_of("a-b-a---b-a-b", 0.99)
+    posterior[step] = (1 - space, 0, 0, space)
+    assert decode(posterior, ALPHABET).text == text
+
+
 def test_confidence_is_that_of_the_least_sure_character():
     posterior = np.concatenate([posterior_of("a-", 0.99), posterior_of(" ", 0.4), posterior_of("b", 0.6)])
     assert decode(posterior, ALPHABET).confidence == pytest.approx(0.6)

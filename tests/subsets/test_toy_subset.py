@@ -87,7 +87,7 @@ class CropSubset(Subset[CropLabels]):
     def places(self, labels, track_id):
         return {0: labels.quad}
 
-    def relabel(self, labels, texts, lines, language):
+    def relabel(self, labels, texts, lines):
         return with_correction(labels, texts)
 
     def views(self, labels, files, side):

@@ -9,6 +9,7 @@ from glyphmill.glyphs.characters import strokes
 from glyphmill.media.images import encode_png
 from glyphmill.posters.insertion.prompts import insertion_prompts
 from glyphmill.records.insertion import InsertionSample, Span
+from glyphmill.records.prompts import Wording
 from glyphmill.records.replacement import ReplacementSample
 from glyphmill.synthetic.canvas import Canvas
 from glyphmill.synthetic.text_lines import TextSpec, write
@@ -47,7 +48,7 @@ def insertion(key, *texts, split="train", size=(300, 200), mask=False, paper=PAP
         spans.append(Span(track_id=0, text=line.text, confidence=1, attributes=LOOKS, **place))
     labels = InsertionSample(
         source=key, split=split, width=size[0], height=size[1], spans=spans, existing_boxes=[old],
-        prompts=insertion_prompts(spans, "zh"), eraser="drawn", judged_by="measured",
+        prompts=insertion_prompts(spans, Wording(language="zh")), eraser="drawn", judged_by="measured",
     )  # fmt: skip
     pictures = {"source": source, "target": canvas.image}
     if mask:

@@ -1,14 +1,15 @@
-"""Generated removals of one line, good and spoiled, and the verdict of the measured checks on them."""
+"""Generated removals of one line, good and spoiled, and the verdict of the checks on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import cv2
 import numpy as np
 
 from glyphmill.geometry import as_quad, bounding_box, flatten, grow, quad_size
-from glyphmill.lettering.erasing import erase_text, find_flaw, find_ink
+from glyphmill.lettering.erasing import Erasure, erase_text, find_ink
 from glyphmill.lettering.erasing.alignment import align
+from glyphmill.lettering.erasing.checks import find_stain
 from glyphmill.lettering.leftover_text import read_leftover_text
 from glyphmill.lettering.masks import quad_mask, widen
 from glyphmill.posters.insertion.line_erasing import check_unchanged_outside, erase_lines
@@ -106,9 +107,10 @@ def measured_flaw(removal, ocr):
     x1, y1, x2, y2 = ink.box
     patch = removal.result[y1:y2, x1:x2].copy()
     repainted = ~widen(~widen((patch != ink.patch).any(2), 3), 3) | ink.strokes
+    ink = replace(ink, mask=repainted)
     return (
         check_unchanged_outside(removal.original, removal.result, [removal.box])
-        or find_flaw(ink, patch, repainted)
+        or Erasure(ink, patch, find_stain(ink, patch)).flaw
         or read_leftover_text(removal.result, [removal.quad], ocr)[0]
         or None
     )
@@ -132,7 +134,7 @@ def error_in_pair(removal, ocr, use_result):
     edited = align(removal.original, removal.result, poster.quads) if use_result else None
     if isinstance(edited, Drop):
         return None
-    source, erased, _ = erase_lines(poster, [0], partial(erase_text, edited=edited))
+    source, erased, _ = erase_lines(poster, [0], partial(erase_text, edited=edited), 0.95)
     if not erased:
         return None
     x1, y1, x2, y2 = removal.box

@@ -14,13 +14,13 @@ SERVED_ERASERS: tuple[EraserName, ...] = ("qwen",)  # those that run on the edit
 
 class InsertionSettings(Record):
     eraser: EraserName = "opencv"
-    """Stroke masks and inpainting on the CPU, or Qwen-Image-Edit on the editor server."""
+    """The built-in networks on the CPU, or Qwen-Image-Edit on the editor server."""
     roles: Annotated[tuple[Role, ...], CommaSeparated] = ("copy",)
     """The [roles](roles.md) of the lines to erase: any of `copy`, `product` and `watermark`, with commas."""
     product_masks: bool = False
     """Find the product with BiRefNet, store its mask, and leave the text on it alone."""
     min_confidence: float = Field(default=0.95, ge=0, le=1)
-    """A line read less surely stays in both images. Lower gives more spans, and more wrong ones."""
+    """A line stays unless it or its bare ink is read this surely. Lower gives more spans, and wrong ones."""
     min_height: int = Field(default=12, ge=6)
     """A line of fewer pixels stays in both images. Smaller print is more often misread."""
 

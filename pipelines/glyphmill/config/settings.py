@@ -23,7 +23,7 @@ from glyphmill.config.servers import EditorSettings, VlmSettings
 from glyphmill.config.tracking import TrackingSettings
 from glyphmill.config.windows import WindowSettings
 from glyphmill.records.base import Record
-from glyphmill.records.prompts import Language
+from glyphmill.records.prompts import LanguageChoice
 
 SubsetChoice = Literal["video", "insertion", "replacement"]  # the names of `subsets.SUBSETS`
 Shares = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
@@ -35,9 +35,9 @@ class Settings(Record):
     splits: Annotated[Shares, CommaSeparated] = (0.9, 0.05, 0.05)
     """The shares of sources for train, validation and test."""
     seed: NonNegativeInt = 0
-    """Decides the splits, and each choice of character and font."""
-    language: Language = "zh"
-    """The language of the prompts."""
+    """Decides the splits, and each choice of character, font and wording."""
+    language: LanguageChoice = "zh"
+    """The language of the prompts: `zh`, `en`, or `mixed`, which draws one of them for each pair."""
     fonts: str = "catalogue"
     """`catalogue`, `starter`, or a folder or URL of font files."""
     shard_megabytes: PositiveFloat = 500

@@ -9,7 +9,7 @@ from glyphmill.dataset.ledger import sources_in
 from glyphmill.dataset.revision import Change, apply_revisions, plan_revision
 from glyphmill.driver.launching import Launcher
 from glyphmill.driver.planning import Plan
-from glyphmill.records.manifest import Manifest, Part
+from glyphmill.records.manifest import FORMAT_VERSION, Manifest, Part
 from glyphmill.records.sources import Source
 from glyphmill.stages.run import Run
 from glyphmill.stages.tables import Receipt
@@ -65,6 +65,7 @@ class Transaction:
         if not self.manifest.inputs_left:  # until then, a rerun must still see that the limits have changed
             self._update(**dict(self._run.recipe))
         if self.manifest != self._published:
+            self._update(format_version=FORMAT_VERSION)  # an older dataset now holds files of this format
             self._check_held()
             store.publish(self._run.folder, self.manifest, self._published)
             self._published = self.manifest

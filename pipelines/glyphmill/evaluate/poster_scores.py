@@ -5,11 +5,12 @@ from functools import cached_property
 import cv2
 
 from glyphmill.evaluate.fidelity import psnr, ssim
-from glyphmill.evaluate.poster_text import is_free, new_spans, read_character
+from glyphmill.evaluate.poster_text import new_spans, read_character
 from glyphmill.evaluate.texts import insertion_scores, unknown_characters
 from glyphmill.geometry import Box, Image, as_quad, box_quad, grow, quad_size
 from glyphmill.media.images import decode_image
 from glyphmill.ocr import Ocr
+from glyphmill.posters.placement import is_free
 from glyphmill.records.benchmark import InsertionCase, ReplacementCase
 from glyphmill.records.results import CaseResult
 
@@ -27,7 +28,7 @@ class PosterScorer:
     @cached_property
     def _unlisted_boxes(self) -> list[Box]:
         """Whatever else is detected in the source, which did not newly appear."""
-        listed = self._case.existing_boxes if isinstance(self._case, InsertionCase) else []
+        listed = self._case.existing_quads if isinstance(self._case, InsertionCase) else []
         return [span.box for span in new_spans(self._source, listed, self._ocr)]
 
     def score(self, method: str, prediction: bytes) -> CaseResult:
@@ -49,7 +50,7 @@ class PosterScorer:
     def _read(self, edited: Image) -> tuple[dict[str, float], list[str]]:
         case = self._case
         if isinstance(case, InsertionCase):
-            found = new_spans(edited, case.existing_boxes, self._ocr)
+            found = new_spans(edited, case.existing_quads, self._ocr)
             readings = [span.text for span in found if is_new(span.box, self._unlisted_boxes)]
             rate, score = insertion_scores(case.spans, readings)
             return {MATCH_RATE: rate, INSERTION_SCORE: score}, readings
@@ -63,7 +64,10 @@ def is_new(box: Box, detected_before: list[Box]) -> bool:
     """The detector may take a whole poster with no text for one character, which must hide no line."""
     thickness = min(quad_size(box_quad(box)))
     ratios = ((old, min(quad_size(box_quad(old))) / thickness) for old in detected_before)
-    return is_free(box, [old for old, ratio in ratios if 1 / THICKNESS_RATIO <= ratio <= THICKNESS_RATIO])
+    return is_free(
+        box_quad(box),
+        [box_quad(old) for old, ratio in ratios if 1 / THICKNESS_RATIO <= ratio <= THICKNESS_RATIO],
+    )
 
 
 def resized_like(image: Image, source: Image) -> Image:

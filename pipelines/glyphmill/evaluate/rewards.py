@@ -1,7 +1,7 @@
 """TextRefine's rewards, over batches of pictures. They need no torch.
 
-A picture is an 8-bit RGB array or PIL image, and boxes are in its pixels. Whatever cannot be scored raises:
-a zero would teach the model that a good picture was bad.
+A picture is an 8-bit RGB array or PIL image, and places are in its pixels: boxes, or quads, which fit tilted
+text. Whatever cannot be scored raises: a zero would teach the model that a good picture was bad.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from glyphmill.errors import UsageError
 from glyphmill.evaluate.fidelity import ssim
-from glyphmill.evaluate.poster_text import NewSpan, new_spans, read_character
+from glyphmill.evaluate.poster_text import NewSpan, has_changed, new_spans, place_quad, read_character
 from glyphmill.evaluate.texts import MATCHED, match_spans, span_score, unknown_characters
-from glyphmill.geometry import Box, Image, Quad, as_quad, box_quad, shared_area
+from glyphmill.geometry import Image, Quad, box_quad, shared_area
 from glyphmill.ocr import Ocr
 
 GATE = 0.5  # R_span must be above this for SSIM to count
@@ -47,12 +47,16 @@ class GlyphParts(NamedTuple):
 def span_rewards(
     edited: Sequence[ArrayLike],
     spans: Sequence[Sequence[str]],
-    existing_boxes: Sequence[Sequence[Box]],
+    existing_boxes: Sequence[Sequence[ArrayLike]],
     ocr: Ocr,
     product_masks: Masks = None,
+    sources: Sequence[ArrayLike] | None = None,
 ) -> Rewards:
-    """R_span, from 0 to 1, of each poster, given the lines that it should have gained and its old text."""
-    found = _find_spans(edited, spans, existing_boxes, ocr, product_masks)
+    """R_span, from 0 to 1, of each poster, given the lines that it should have gained and its old text.
+
+    With `sources`, whatever is detected where a poster has not changed is old text too, as in R_text.
+    """
+    found = _find_spans(edited, sources, spans, existing_boxes, ocr, product_masks)
     return np.array([reward for reward, _ in found], float)
 
 
@@ -60,7 +64,7 @@ def text_rewards(
     edited: Sequence[ArrayLike],
     sources: Sequence[ArrayLike],
     spans: Sequence[Sequence[str]],
-    existing_boxes: Sequence[Sequence[Box]],
+    existing_boxes: Sequence[Sequence[ArrayLike]],
     ocr: Ocr,
     product_masks: Masks = None,
 ) -> Rewards:
@@ -73,17 +77,14 @@ def text_parts(
     edited: Sequence[ArrayLike],
     sources: Sequence[ArrayLike],
     spans: Sequence[Sequence[str]],
-    existing_boxes: Sequence[Sequence[Box]],
+    existing_boxes: Sequence[Sequence[ArrayLike]],
     ocr: Ocr,
     product_masks: Masks = None,
     ssim_term: SsimTerm = "gated",
 ) -> list[TextParts]:
     """R_text with what it is made of. `ssim_term` takes away the gate (`always`) or the whole term."""
-    _check_lengths(edited, sources=sources)
-    pairs = [(as_picture(after), as_picture(before)) for after, before in zip(edited, sources, strict=True)]
-    if any(after.shape != before.shape for after, before in pairs):
-        raise UsageError("An edited poster differs in size from its source. Resize it to the source's size.")
-    found = _find_spans([after for after, _ in pairs], spans, existing_boxes, ocr, product_masks)
+    found = _find_spans(edited, sources, spans, existing_boxes, ocr, product_masks)
+    pairs = zip(map(as_picture, edited), map(as_picture, sources), strict=True)
     parts = []
     for pair, targets, (span, kept) in zip(pairs, spans, found, strict=True):
         likeness = None
@@ -120,21 +121,28 @@ def glyph_parts(
 
 def _find_spans(
     edited: Sequence[ArrayLike],
+    sources: Sequence[ArrayLike] | None,
     spans: Sequence[Sequence[str]],
-    existing_boxes: Sequence[Sequence[Box]],
+    existing_boxes: Sequence[Sequence[ArrayLike]],
     ocr: Ocr,
     product_masks: Masks,
 ) -> list[tuple[float, list[NewSpan]]]:
     masks = [None] * len(edited) if product_masks is None else product_masks
-    _check_lengths(edited, spans=spans, existing_boxes=existing_boxes, product_masks=masks)
+    originals = [None] * len(edited) if sources is None else [as_picture(each) for each in sources]
+    _check_lengths(edited, sources=originals, spans=spans, existing_boxes=existing_boxes, product_masks=masks)
     if any(isinstance(targets, str) for targets in spans):
         raise UsageError("`spans` takes a list of lines for each poster, not one string.")
     _check_known((text for targets in spans for text in targets), ocr)
     found = []
-    for image, targets, boxes, mask in zip(
-        map(as_picture, edited), spans, existing_boxes, masks, strict=True
+    for image, source, targets, boxes, mask in zip(
+        map(as_picture, edited), originals, spans, existing_boxes, masks, strict=True
     ):
+        if source is not None and source.shape != image.shape:
+            raise UsageError(
+                "An edited poster differs in size from its source. Resize it to the source's size."
+            )
         kept = new_spans(image, boxes, ocr, None if mask is None else _product(mask, image))
+        kept = [span for span in kept if source is None or has_changed(span.box, image, source)]
         found.append((span_score(targets, [span.text for span in kept]), kept))
     return found
 
@@ -169,12 +177,11 @@ def _product(mask: ArrayLike, image: Image) -> Image:
 
 
 def _quad(place: ArrayLike, image: Image) -> Quad:
-    numbers = np.ravel(place).tolist()
-    if len(numbers) not in (4, 8):
-        raise UsageError(f"A place is a box of 4 numbers or a quad of 8, not {numbers}.")
-    quad = box_quad(tuple(numbers)) if len(numbers) == 4 else as_quad(numbers)
+    quad = place_quad(place)
     if not shared_area(quad, box_quad((0, 0, image.shape[1], image.shape[0]))):
-        raise UsageError(f"{numbers} holds nothing of a picture of {image.shape[1]}x{image.shape[0]}.")
+        raise UsageError(
+            f"{np.ravel(place).tolist()} holds nothing of a picture of {image.shape[1]}x{image.shape[0]}."
+        )
     return quad
 
 

@@ -53,7 +53,7 @@ def collides(line: AnalysedLine, strokes: Coverage, window: Window, neighbours: 
         return True
     if (solid & widen(ink.neighbours[window], 1)).any():
         return True
-    return bool((solid & ~(ink.surface[window] | ink.foreign[window])).sum() > MAX_TRESPASS * solid.sum())
+    return bool((solid & ~line.erasure.ground[window]).sum() > MAX_TRESPASS * solid.sum())
 
 
 def room_between(line: AnalysedLine, low: float, high: float) -> Rect:

@@ -12,7 +12,7 @@ from glyphmill.lettering.matte import Coverage
 
 MAX_EFFECTS = 2  # an outline and a shadow
 # What is tried, as spread and softness in fiftieths of the character size, or in pixels for smaller text.
-CENTRED = (*product((1, 1.5, 2, 2.5, 3, 4, 5), (0, 1)), (2, 2.5), (4, 2.5))
+CENTRED = (*product((1, 1.5, 2, 2.5, 3, 4, 5), (0, 1)), (6.5, 0), (8, 0), (2, 2.5), (4, 2.5))
 SHIFTED = ((0, 0), (0, 1), (0, 2.5), (2, 0.7), (2, 2))
 MAX_SHIFT = 7
 MAX_BOOST = 1.3

@@ -8,21 +8,40 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphmill.geometry import rectify
-from glyphmill.lettering.erasing.ink import Ink
-from glyphmill.lettering.masks import Mask
+from glyphmill.geometry import grow, rectify
+from glyphmill.lettering.erasing import Erasure, Ink
+from glyphmill.lettering.masks import Mask, in_colour, quantile, strongest_channel, widen
 from glyphmill.lettering.second_reading import SecondReading, reading_quad
+from glyphmill.ocr import Ocr
 from glyphmill.records.base import Drop
+from glyphmill.records.trajectories import Trajectory
 from glyphmill.text import comparable
 
 # Of the ink's height. The recognizer fires somewhere on each character, so ink further off is another thing.
 MAX_UNNAMED = 0.8
 MAX_UNINKED = 0.5
+SPECK = 0.1  # unnamed ink of less than this squared is a bit of a busy ground; more lets a full stop by
 WORD_GAP = 0.3  # wider than the usual gap between letters; less takes loose letters for words
+INKED = 90  # of 255: a hairline never covers a whole pixel of the network's
+
+
+def confirm_reading(erasure: Erasure, line: Trajectory, ocr: Ocr) -> float:
+    """The line's confidence, raised if its strokes alone read the same, black on white.
+
+    That view lacks the ground and the effects that unsettle a reading, so the two doubts multiply.
+    """
+    ink = erasure.ink
+    stands_out = strongest_channel(cv2.absdiff(ink.patch, erasure.filled)) * widen(ink.face > INKED, 1)
+    sharp = cv2.convertScaleAbs(stands_out, alpha=255 / max(quantile(stands_out[ink.face > INKED], 0.7), 1))
+    for strokes in (ink.face, sharp):
+        reading = ocr.read(in_colour(255 - strokes), grow(ink.quad, *[0.1 * ink.height] * 2), line.vertical)
+        if comparable(reading.text) == comparable(line.text):
+            return round(1 - (1 - line.confidence) * (1 - reading.confidence), 4)
+    return line.confidence
 
 
 def check_label(ink: Ink, text: str, vertical: bool, read_again: Callable[[], SecondReading]) -> Drop | None:
-    strokes = rectify(ink.strokes.view(np.uint8) * 255, reading_quad(ink.quad, vertical)) > 127
+    strokes = rectify(ink.face, reading_quad(ink.quad, vertical)) > INKED
     inked = np.flatnonzero(strokes.any(0))
     if not len(inked):
         return Drop(reason="leftover_text", detail="no ink was found under the text")
@@ -44,7 +63,8 @@ def check_label(ink: Ink, text: str, vertical: bool, read_again: Callable[[], Se
     places = reading.positions * strokes.shape[1]
     apart = np.abs(inked[:, None] - places) / height
     pitch = np.median(np.diff(places)) / height if len(places) > 1 else 1
-    if apart.min(1).max() > MAX_UNNAMED * np.clip(pitch, 1, 1.3):
+    unnamed = inked[apart.min(1) > MAX_UNNAMED * np.clip(pitch, 1, 1.3)]
+    if strokes[:, unnamed].sum() > (SPECK * height) ** 2:
         return Drop(reason="not_only_text", detail="it has ink where no character was read")
     if apart.min(0).max() > MAX_UNINKED:
         return Drop(reason="leftover_text", detail="a character has no ink of its own")

@@ -10,7 +10,6 @@ from glyphmill.geometry import Quad
 from glyphmill.glyphs.faces import Face
 from glyphmill.glyphs.fonts import FontSet, load_fonts
 from glyphmill.lettering.analysed_line import AnalysedLine
-from glyphmill.lettering.background import tighten_erasure
 from glyphmill.lettering.char_segmentation import Cell, Segmentation, segment_line
 from glyphmill.lettering.colours import fit_colours
 from glyphmill.lettering.effects import Effect, apply_effects, fit_effects
@@ -63,9 +62,10 @@ def analyse_line(
         return Drop(reason="unsure_reading", detail=f"{text!r} was then read as {reading.text!r}")
     fired = _where_read(trajectory, ink.quad, reading)
     mattes = candidate_mattes(erasure)
+    is_outlined = ink.style.effect == "outline"
     hypotheses = (
         _hypothesis(matte, frame, text, fired)
-        for matte in mattes
+        for matte in (mattes[1:] if is_outlined else mattes)  # all the ink would take the outline for strokes
         if (matte > 0.5).any()
         for frame in fit_frames(matte, ink.quad, trajectory.vertical)
     )
@@ -79,6 +79,10 @@ def analyse_line(
         matte = matte_over(erasure, under, hypothesis.coverage)
         hypothesis = _hypothesis(matte, hypothesis.frame, text, fired) or hypothesis
         effects = _effects(erasure, hypothesis)
+    if ink.style.effect in ("outline", "shadow", "glow", "3d") and not effects:
+        return Drop(
+            reason="paint_not_copied", detail=f"{text!r}: its {ink.style.effect} could not be measured"
+        )
     return _complete(trajectory, erasure, hypothesis, effects, fonts)
 
 
@@ -144,7 +148,6 @@ def _complete(
     ]
     consulted = likest[:CONSULTED_FACES] or list(_plain_faces())
     blur = _blur(hypothesis, [*consulted, *_plain_faces()])
-    erasure = tighten_erasure(erasure, coverage, effects, blur)
     underlay = apply_effects(effects, erasure.filled.astype(np.float32), coverage)
     colours = fit_colours(erasure.ink.patch, underlay, coverage, frame, segmentation)
     bodies = find_bodies(

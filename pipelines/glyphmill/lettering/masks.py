@@ -103,11 +103,6 @@ def strongest_channel(values: NDArray) -> NDArray:
     return cv2.max(cv2.max(red, green), blue)
 
 
-def roughness(patch: Image) -> Image:
-    """How far each pixel is from the mean of its neighbours, in levels."""
-    return strongest_channel(cv2.absdiff(patch, cv2.blur(patch, (3, 3))))
-
-
 def quantile(values: NDArray, share: float) -> float:
     """Of at most a few thousand of `values`, evenly picked; 0 if there are none."""
     picked = values[:: len(values) // 4000 + 1]

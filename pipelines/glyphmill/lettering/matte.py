@@ -17,11 +17,12 @@ PEAK_WINDOW = 0.3  # of the line's height; less takes hairlines for pale ink, mo
 SECOND_COLOUR_SHARE = 0.1
 FAINTEST = 0.5  # of the contrast; less takes marks in the background for strokes
 SPECK = 0.025  # of the line's height: a lone mark smaller than this is noise, and not a dot
-OTHER_COLOUR = 0.2  # of the contrast
+OTHER_COLOUR = 0.2  # of the contrast; half of it where the line has a rim
+RIM = 1.15  # solid ink over face; less takes anti-aliasing for an outline
 
 
 def candidate_mattes(erasure: Erasure) -> list[Coverage]:
-    """All the ink; and where it has two colours, each alone. Only the shapes can tell which is the text."""
+    """All the ink; each of two colours alone; the network's face within an outline. Shapes decide."""
     ink = erasure.ink
     excess = opponent(cv2.subtract(ink.patch, erasure.filled, dtype=cv2.CV_32F))
     near = widen(ink.strokes, 1) & ink.mask
@@ -29,9 +30,13 @@ def candidate_mattes(erasure: Erasure) -> list[Coverage]:
     samples = pixels_in(excess, ink.strokes, every=int(ink.strokes.sum()) // 3000 + 1)[None]
     first = _extreme(samples, samples)
     remainder = _beyond(samples, first)
-    if np.mean(length(remainder) > OTHER_COLOUR * np.linalg.norm(first)) > SECOND_COLOUR_SHARE:
+    has_rim = np.count_nonzero(ink.strokes) > RIM * np.count_nonzero(ink.face > 127)
+    apart = OTHER_COLOUR / 2 if has_rim else OTHER_COLOUR
+    if np.mean(length(remainder) > apart * np.linalg.norm(first)) > SECOND_COLOUR_SHARE:
         second = _extreme(samples, remainder)
         mattes += [_coverage(_beyond(excess, layer), near, ink.height) for layer in (second, first)]
+    if ink.style.effect == "outline":
+        mattes.append(as_coverage(ink.face))
     return mattes
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,14 @@ def open_session(weights: Path, for_cpu: Callable[[Path], bytes] | None = None) 
         raise
     except Exception as error:
         raise UsageError(f"{weights} is not a usable ONNX model; fetch it again. {error}") from error
+
+
+@cache
+def shipped_session(weights: Path) -> "InferenceSession":
+    """One of our own networks. Always on the CPU: it takes milliseconds, and a GPU rounds otherwise."""
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(weights, session_options(), providers=[CPU])
 
 
 def _on_cuda(weights: Path) -> "InferenceSession | None":

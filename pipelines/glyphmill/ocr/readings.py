@@ -1,11 +1,15 @@
 """The recognizer's CTC posterior, and the text and character positions that it holds."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 BLANK = 0
+# Between the letters of a word a space's posterior is next to nothing, so a faint one is a word break.
+# Higher runs more words together; lower splits words in small print.
+FAINT_SPACE = 0.1
 
 
 class Alphabet:
@@ -49,7 +53,7 @@ class Reading:
 
 def decode(posterior: NDArray[np.float32], alphabet: Alphabet, filled: float = 1.0) -> Reading:
     """The best path. `filled` is the share of the time steps that the line covers, the rest being padding."""
-    best = posterior.argmax(1)
+    best = _with_faint_spaces(posterior.argmax(1), posterior[:, -1], alphabet)
     starts = np.flatnonzero(np.diff(best, prepend=-1))
     characters = []
     for start, stop in zip(starts, [*starts[1:], len(best)], strict=True):
@@ -59,3 +63,20 @@ def decode(posterior: NDArray[np.float32], alphabet: Alphabet, filled: float = 1
             characters.append(Character(alphabet.classes[best[start]], float(probability), float(position)))
     inked = [index for index, character in enumerate(characters) if not character.text.isspace()]
     return Reading(tuple(characters[inked[0] : inked[-1] + 1]) if inked else (), posterior)
+
+
+def _with_faint_spaces(
+    best: NDArray[np.intp], space: NDArray[np.float32], alphabet: Alphabet
+) -> NDArray[np.intp]:
+    """A narrow space loses to the blank, which makes BUYONE of BUY ONE. Its gap is still wide."""
+    fired = np.flatnonzero(best)
+    gaps = np.diff(fired)
+    for before, after in pairwise(fired):
+        pair, between = (
+            alphabet.classes[best[before]] + alphabet.classes[best[after]],
+            space[before + 1 : after],
+        )
+        is_faint = pair.isascii() and pair.isalpha() and between.max(initial=0) > FAINT_SPACE
+        if is_faint and after - before > np.median(gaps[gaps > 1]):
+            best[before + 1 + between.argmax()] = len(alphabet.classes) - 1
+    return best

@@ -6,9 +6,10 @@ from pydantic import AfterValidator, Field, JsonValue, NonNegativeInt, PositiveI
 
 from glyphmill.geometry import Box
 from glyphmill.records.base import Record
+from glyphmill.records.insertion import quads_of_existing_boxes
 from glyphmill.records.trajectories import FlatQuad
 
-BENCHMARK_FORMAT = 1
+BENCHMARK_FORMAT = 2
 BenchmarkTask = Literal[
     "video_replacement", "video_addition", "insertion_simple", "insertion_descriptive", "replacement"
 ]
@@ -89,6 +90,8 @@ class InsertionCase(BaseCase):
     """The lines to add."""
     existing_boxes: list[Box] = Field(default_factory=list)
     """Text that is in the source already."""
+    existing_quads: list[FlatQuad] = Field(default_factory=quads_of_existing_boxes)
+    """The same text, more closely. Scoring uses these, which are the boxes if the field is left out."""
     target: FilePath | None = None
     """The real poster. FID needs it."""
     mask: FilePath | None = None

@@ -1,9 +1,12 @@
 """The labels of an `insertion` sample."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from glyphmill.geometry import Box
+from pydantic import Field
+
+from glyphmill.geometry import Box, box_quad, flatten
 from glyphmill.records.base import Record
+from glyphmill.records.prompts import Wording
 from glyphmill.records.samples import Origin
 from glyphmill.records.trajectories import FlatQuad
 
@@ -38,7 +41,7 @@ class Attributes(Record):
     panel_colour: Colour | None = None
     """Of the band, button or badge behind the line, where one was found."""
     panel: PanelShape | None = None
-    """That panel's shape. From the VLM only, as are the fields below."""
+    """That panel's shape."""
     effect: EffectName | None = None
     font_style: FontStyle | None = None
     weight: Weight | None = None
@@ -67,16 +70,24 @@ class InsertionPrompts(Record):
     """Has a clause for each span, and asks that all else stay."""
 
 
+def quads_of_existing_boxes(fields: dict[str, Any]) -> list[FlatQuad]:
+    """For a sample or a case that was stored with boxes alone."""
+    return [flatten(box_quad(box)) for box in fields["existing_boxes"]]
+
+
 class InsertionLabels(Record):
     width: int
     height: int
     spans: list[Span]
     """In reading order. Outside their boxes, the source and the target are identical."""
     existing_boxes: list[Box]
-    """Text that is left in the source image, whether or not it could be read."""
+    """Upright boxes round `existing_quads`."""
+    existing_quads: list[FlatQuad] = Field(default_factory=quads_of_existing_boxes)
+    """Text that is left in the source image, whether or not it could be read. No span overlaps it by half."""
     prompts: InsertionPrompts
+    wording: Wording = Field(default_factory=lambda labels: Wording.first_like(labels["prompts"].simple))
     eraser: str
-    """`opencv`, or the name of the editing model."""
+    """`opencv` for the built-in eraser, or the name of the editing model."""
     judged_by: str
     """`measured`, or the name of the VLM that accepted the pair after the measured checks."""
 

@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 from glyphmill.records.base import Record
 from glyphmill.records.samples import SUBSET_PATTERN, Split, SubsetName
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # So that no manifest names a file outside its dataset.
 FILE_PATTERN = rf"^{SUBSET_PATTERN}/[a-z]+-[0-9]+\.(tar|parquet)$"
 

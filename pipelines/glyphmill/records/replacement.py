@@ -2,8 +2,11 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from glyphmill.geometry import Box
 from glyphmill.records.base import Record
+from glyphmill.records.prompts import Wording
 from glyphmill.records.samples import Origin
 from glyphmill.records.trajectories import FlatQuad
 
@@ -45,7 +48,8 @@ class ReplacementLabels(Record):
     glyph_score: float | None
     """The recognizer's highest posterior for `new` in `quad` of the target; null if it lacks that class."""
     prompts: tuple[str, str]
-    """Two wordings of the same edit."""
+    """A short and a full prompt for the same edit."""
+    wording: Wording = Field(default_factory=lambda labels: Wording.first_like(labels["prompts"][0]))
     ocr_text: str | None = None
     """What OCR had read, if a reviewer has corrected `line`. Otherwise null: the text is model-labelled."""
 

@@ -6,7 +6,7 @@ from glyphmill.config.ocr import OcrSettings
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.verdicts import lines_of
-from glyphmill.evaluate.poster_text import new_spans
+from glyphmill.evaluate.poster_text import has_changed, new_spans
 from glyphmill.evaluate.rewards import glyph_rewards, span_rewards, text_rewards
 from glyphmill.evaluate.texts import unknown_characters
 from glyphmill.geometry import Box, Image, box_quad
@@ -42,9 +42,16 @@ def insertion_rewards(dataset: Dataset, ocr: Ocr, seed: int = 0) -> Page:
     }
     spans, cards = [span.text for span in labels.spans], []
     for title, image in edits.items():
-        asked = ([spans], [labels.existing_boxes], ocr)
-        span, text = span_rewards([image], *asked)[0], text_rewards([image], [source], *asked)[0]
-        found = new_spans(image, labels.existing_boxes, ocr)
+        asked = ([spans], [labels.existing_quads], ocr)
+        span, text = (
+            span_rewards([image], *asked, sources=[source])[0],
+            text_rewards([image], [source], *asked)[0],
+        )
+        found = [
+            each
+            for each in new_spans(image, labels.existing_quads, ocr)
+            if has_changed(each.box, image, source)
+        ]
         picture = view(image, (220, 300), quads=[box_quad(each.box) for each in found])
         read = "Read: " + (" | ".join(each.text for each in found) or "nothing")
         cards.append(Card(title, {"": picture}, [read], f"R_span {span:.2f} · R_text {text:.2f}"))

@@ -127,7 +127,7 @@ class _Amender:
             is_about_a_line = len(slot.track_ids) == 1
             self._withheld.append((slot, found.about(self._line(slot)) if is_about_a_line else found))
             return None
-        sample = self._corrections.relabel(found, self._run.settings.language)
+        sample = self._corrections.relabel(found)
         was_cut_short = self._request.before and not self._request.before.verdicts
         return self._recaptioned(sample) if sample != found or was_cut_short else sample
 

@@ -9,7 +9,6 @@ from glyphmill.geometry import Image
 from glyphmill.ocr.readings import Alphabet
 from glyphmill.records.base import Drop, Record
 from glyphmill.records.manifest import Recipe
-from glyphmill.records.prompts import Language
 from glyphmill.records.samples import Draft, Labels
 from glyphmill.records.sources import Job
 from glyphmill.records.trajectories import FlatQuad, Trajectory
@@ -129,9 +128,7 @@ class Subset(ABC, Generic[Labels]):
         """A line's quad on a few frames, in the source's own frame numbers and pixels."""
 
     @abstractmethod
-    def relabel(
-        self, labels: Labels, texts: Mapping[int, str], lines: list[Trajectory], language: Language
-    ) -> Labels:
+    def relabel(self, labels: Labels, texts: Mapping[int, str], lines: list[Trajectory]) -> Labels:
         """`labels` with the corrected `texts` and no others. `lines` are all the source's, corrected."""
 
     def recaption(self, run: Resources, job: Job, labels: Labels, files: Files, may_ask: bool) -> Labels:

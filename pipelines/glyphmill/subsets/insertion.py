@@ -11,13 +11,13 @@ from glyphmill.posters.insertion.prompts import insertion_prompts, removal_promp
 from glyphmill.records.base import Drop
 from glyphmill.records.insertion import InsertionLabels, InsertionSample
 from glyphmill.records.manifest import Recipe
-from glyphmill.records.prompts import Language
+from glyphmill.records.prompts import Wording
 from glyphmill.records.samples import Draft
 from glyphmill.records.sources import Job
 from glyphmill.records.trajectories import FlatQuad, Trajectory
 from glyphmill.storage.models import Model
 from glyphmill.subsets.base import Files, Json, LabelledLine, SampleSummary, with_correction
-from glyphmill.subsets.context import Resources, SourceMedia
+from glyphmill.subsets.context import Resources, SourceMedia, source_rng
 from glyphmill.subsets.poster_pairs import PosterPairSubset, pair_scene, picture
 
 REJECT_REASONS = {
@@ -53,10 +53,11 @@ class InsertionSubset(PosterPairSubset[InsertionLabels]):
             mask = product_mask(source.poster.image, run.models_folder())
         editor = run.editor() if settings.editor.url else None
         eraser = open_eraser(settings.insertion.eraser, editor, settings.seed)
-        yield from make_insertion(source.poster, eraser, settings.insertion, settings.language, mask)
+        wording = Wording.draw(settings.language, source_rng(run, source.job, 2))
+        yield from make_insertion(source.poster, eraser, settings.insertion, wording, mask)
 
     def judge(self, run: Resources, job: Job, draft: Draft[InsertionLabels]) -> Draft[InsertionLabels] | Drop:
-        result, labels = judge_insertion(draft, run.vlm(), run.settings.language), draft.labels
+        result, labels = judge_insertion(draft, run.vlm()), draft.labels
         if isinstance(result, Drop):
             return result.showing((0, 0, labels.width, labels.height), picture(labels, draft.files, "source"))
         return result
@@ -76,13 +77,13 @@ class InsertionSubset(PosterPairSubset[InsertionLabels]):
         return {0: next(span.quad for span in labels.spans if span.track_id == track_id)}
 
     def relabel(
-        self, labels: InsertionLabels, texts: Mapping[int, str], lines: list[Trajectory], language: Language
+        self, labels: InsertionLabels, texts: Mapping[int, str], lines: list[Trajectory]
     ) -> InsertionLabels:
         """What a VLM said of a span's looks stays."""
         spans = [with_correction(span, texts) for span in labels.spans]
         if spans == labels.spans:
             return labels
-        return labels.model_copy(update={"spans": spans, "prompts": insertion_prompts(spans, language)})
+        return labels.model_copy(update={"spans": spans, "prompts": insertion_prompts(spans, labels.wording)})
 
     def edit_boxes(self, labels: InsertionLabels) -> list[Box]:
         return [span.box for span in labels.spans]

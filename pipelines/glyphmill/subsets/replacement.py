@@ -14,7 +14,6 @@ from glyphmill.posters.poster import Poster
 from glyphmill.posters.replacement import check_targets, make_replacements
 from glyphmill.posters.replacement.prompts import write_prompts
 from glyphmill.records.base import Drop
-from glyphmill.records.prompts import Language
 from glyphmill.records.replacement import ReplacementLabels, ReplacementSample
 from glyphmill.records.samples import Draft
 from glyphmill.records.sources import Job
@@ -68,11 +67,11 @@ class ReplacementSubset(PosterPairSubset[ReplacementLabels]):
         return {0: labels.line_quad}
 
     def relabel(
-        self, labels: ReplacementLabels, texts: Mapping[int, str], lines: list[Trajectory], language: Language
+        self, labels: ReplacementLabels, texts: Mapping[int, str], lines: list[Trajectory]
     ) -> ReplacementLabels:
         """The pair was drawn with its line's text, but another line may now repeat that text, or no more."""
         line = next(each for each in lines if each.track_id == labels.track_id)
-        prompts = write_prompts(line, labels.position, labels.new, lines, language)
+        prompts = write_prompts(line, labels.position, labels.new, lines, labels.wording)
         return labels.model_copy(update={"prompts": prompts})
 
     def redraw(self, run: Resources, source: SourceMedia, line: Trajectory, text: str, count: int) -> Pairs:

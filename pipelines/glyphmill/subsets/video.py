@@ -9,7 +9,6 @@ from glyphmill.geometry import Image, as_quad, flatten
 from glyphmill.media.clips import Clip
 from glyphmill.records.base import Drop
 from glyphmill.records.manifest import Recipe
-from glyphmill.records.prompts import Language
 from glyphmill.records.samples import Draft
 from glyphmill.records.sources import Job
 from glyphmill.records.trajectories import FlatQuad, Trajectory
@@ -79,9 +78,7 @@ class VideoSubset(Subset[VideoLabels]):
             for at in (0, len(line.frames) // 2, -1)
         }
 
-    def relabel(
-        self, labels: VideoLabels, texts: Mapping[int, str], lines: list[Trajectory], language: Language
-    ) -> VideoLabels:
+    def relabel(self, labels: VideoLabels, texts: Mapping[int, str], lines: list[Trajectory]) -> VideoLabels:
         trajectories = [with_correction(each, texts) for each in labels.trajectories]
         return labels.model_copy(update={"trajectories": trajectories})
 

@@ -25,6 +25,7 @@ from glyphmill.posters.insertion.prompts import insertion_prompts
 from glyphmill.posters.replacement.prompts import write_prompts
 from glyphmill.records.insertion import Attributes, InsertionSample, Span
 from glyphmill.records.manifest import Manifest
+from glyphmill.records.prompts import Wording
 from glyphmill.records.replacement import ReplacementSample
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.records.video import VideoSample
@@ -58,7 +59,7 @@ def poster(number=0, lines=LINES, compression=1):
         **ORIGIN,
         spans=spans,
         existing_boxes=[],
-        prompts=insertion_prompts(spans, "zh"),
+        prompts=insertion_prompts(spans, Wording(language="zh")),
         eraser="",
         judged_by="",
     )
@@ -189,7 +190,7 @@ def test_corrections_add_up_and_outlast_accepting_the_corrected_sample(url):
             ana.correct(poster(), wrong)
     ana.correct(poster(), {0: "甲"})
     ana.correct(poster(), {1: "乙"})
-    rebuilt = corrections().relabel(poster(), "zh")
+    rebuilt = corrections().relabel(poster())
     ana.accept(rebuilt)
     assert corrections().texts == {0: "甲", 1: "乙"}
     ana.correct(rebuilt, {0: "丙", 1: LINES[1].text})
@@ -226,7 +227,7 @@ def test_a_line_that_reads_otherwise_must_have_the_same_extent(text, right, foun
 
 def test_a_windows_line_is_found_in_the_sources_frames_and_pixels():
     seen = line(0, "OPEN", (10, 10, 90, 30), range(33)).model_dump(
-        exclude={"partial_frames", "partial_quads"}
+        exclude={"partial_frames", "partial_quads", "role"}
     )
     labels = VideoSample(
         **ORIGIN, first_frame=100, frame_count=33, fps=25, source_frames=range(100, 166, 2),
@@ -243,10 +244,10 @@ def test_a_pairs_prompts_tell_its_line_from_one_that_is_corrected_to_the_same_te
     labels = ReplacementSample(
         **ORIGIN, track_id=1, line=LINES[1].text, confidence=1, line_quad=quad, position=0, old="新",
         new="薪", box=(0, 0, 1, 1), quad=quad, font="f", style="reset", strokes=16, glyph_score=1,
-        prompts=write_prompts(LINES[1], 0, "薪", LINES, "zh"),
+        prompts=write_prompts(LINES[1], 0, "薪", LINES, Wording(language="zh")),
     )  # fmt: skip
     verdict = open_reviews(url, "ana").correct(poster(), {0: LINES[1].text})
     pair = Sample("abc-r000", "replacement", labels, {})
-    corrected = Corrections([verdict], LINES).relabel(pair, "zh")
+    corrected = Corrections([verdict], LINES).relabel(pair)
     assert all("从上往下第2处" in prompt for prompt in corrected.labels.prompts)
-    assert Corrections([], LINES).relabel(corrected, "zh") == pair
+    assert Corrections([], LINES).relabel(corrected) == pair

@@ -14,6 +14,7 @@ from glyphmill.posters.insertion import make_insertion
 from glyphmill.posters.poster import Poster
 from glyphmill.posters.replacement import make_replacements
 from glyphmill.records.base import Drop
+from glyphmill.records.prompts import Wording
 from support.lettered import SIDE, Lettered
 
 LAYOUTS = {
@@ -74,6 +75,12 @@ PAINTS = {
         "background": (250, 200, 60),
         "spacing": 0.15,
     },
+    "outline_between_ink_and_ground": {
+        "top": (255, 255, 255),
+        "outline": (235, 105, 105),
+        "background": (50, 5, 10),
+        "spacing": 0.15,
+    },
     "shadow": {"top": (255, 255, 255), "shadow": (3, 3), "background": (40, 150, 220)},
     "blurred": {"blur": 0.9, "em": 56},
     "compressed": {"jpeg": 70},
@@ -93,8 +100,10 @@ def test_the_new_character_is_painted_like_its_line(ocr, name):
 
 
 def test_nothing_of_the_old_character_shows_around_a_sparse_new_one(ocr):
-    poster = Lettered("限量精装", shadow=(2, 2))
-    for labels, _, target in poster.pairs(ocr, pairs_per_poster=4, reset_share=0, characters="乂"):
+    poster = Lettered("限量精装", em=70, **PAINTS["shadow"] | {"shadow": (2, 2)})
+    pairs = poster.pairs(ocr, pairs_per_poster=4, reset_share=0, characters="乂")
+    assert pairs
+    for labels, _, target in pairs:
         wanted = with_character(poster, labels.position, "乂")
         near_ink = cv2.dilate(wanted.ink(0, 1, 2, 3).view(np.uint8), np.ones((15, 15), np.uint8)).view(bool)
         vacated = poster.ink(labels.position) & ~near_ink
@@ -139,7 +148,9 @@ def test_the_seed_decides_every_byte_and_the_poster_is_left_alone(ocr):
     first, other = (poster.results(ocr, seed=seed, pairs_per_poster=2) for seed in (1, 2))
     # Nor does it matter whether insertion has worked on the poster before.
     shared, settings = Poster(poster.image, poster.annotation, ocr), ReplacementSettings(pairs_per_poster=2)
-    assert next(make_insertion(shared, InpaintingEraser(), InsertionSettings(), "zh")).labels.spans
+    assert next(
+        make_insertion(shared, InpaintingEraser(), InsertionSettings(), Wording(language="zh"))
+    ).labels.spans
     again = make_replacements(shared, ocr, load_fonts("starter"), settings, "zh", np.random.default_rng(1))
     assert first == list(again) != other
     assert np.array_equal(poster.image, before)

@@ -14,6 +14,7 @@ from glyphmill.lettering.jpeg_compression import measure_compression
 from glyphmill.lettering.typesetting import place_character
 from glyphmill.posters.banded_png import BandedPng
 from glyphmill.posters.replacement.prompts import write_prompts
+from glyphmill.records.prompts import Wording
 from glyphmill.records.trajectories import Trajectory
 from support.lettered import jpeg
 
@@ -70,29 +71,48 @@ def line(text, x=0, y=0):
 
 def test_prompts_name_the_line_and_both_characters():
     only = line("不锈钢")
-    short, full = write_prompts(only, 2, "钒", [only, line("内胆", y=50)], "zh")
+    short, full = write_prompts(only, 2, "钒", [only, line("内胆", y=50)], Wording(language="zh"))
     assert short == '将"不锈钢"中的"钢"修改为"钒"'
     assert full != short and all(each in full for each in ('"不锈钢"', '"钢"', '"钒"'))
-    assert write_prompts(only, 2, "钒", [only], "en")[0] == 'In "不锈钢", change "钢" to "钒".'
+    assert (
+        write_prompts(only, 2, "钒", [only], Wording(language="en"))[0] == 'In "不锈钢", change "钢" to "钒".'
+    )
 
 
 @pytest.mark.parametrize("language", ["zh", "en"])
-def test_no_two_places_on_a_poster_share_a_prompt(language):
+def test_there_are_eight_wordings_of_each_prompt_and_all_name_the_edit(language):
+    only = line("不锈钢")
+    wordings = [Wording(language=language, number=number) for number in range(8)]
+    prompts = [prompt for each in wordings for prompt in write_prompts(only, 2, "钒", [only], each)]
+    assert len(set(prompts)) == 16
+    assert all(prompt.count(text) == 1 for prompt in prompts for text in ('"不锈钢"', '"钢"', '"钒"'))
+
+
+@pytest.mark.parametrize("number", range(8))
+@pytest.mark.parametrize("language", ["zh", "en"])
+def test_no_two_places_on_a_poster_share_a_prompt(language, number):
     poster = [line("看看", x, y) for x in (0, 200) for y in (0, 100)] + [line("去看看", 400, 104)]
     places = [(each, at) for each in poster for at, character in enumerate(each.text) if character == "看"]
-    prompts = [prompt for each, at in places for prompt in write_prompts(each, at, "邸", poster, language)]
+    prompts = [
+        prompt
+        for each, at in places
+        for prompt in write_prompts(each, at, "邸", poster, Wording(language=language, number=number))
+    ]
     assert len(set(prompts)) == 2 * len(places)
 
 
 def test_repeats_are_counted_as_a_reader_would():
     left, right, below = line("超值超好"), line("超值超好", 200, 4), line("真的超值超好", y=90)
     assert (
-        write_prompts(right, 2, "邸", [right, left], "zh")[0]
+        write_prompts(right, 2, "邸", [right, left], Wording(language="zh"))[0]
         == '将从左往右第2处"超值超好"中的第2个"超"修改为"邸"'
     )
-    assert "(its 1st occurrence from the top)" in write_prompts(left, 1, "邸", [below, left], "en")[0]
+    assert (
+        "(its 1st occurrence from the top)"
+        in write_prompts(left, 1, "邸", [below, left], Wording(language="en"))[0]
+    )
 
 
 def test_braces_and_quotes_in_a_line_stay_text():
     odd = line('{new}"钢"')
-    assert write_prompts(odd, 6, "钒", [odd], "zh")[0].startswith('将「{new}"钢"」中的')
+    assert write_prompts(odd, 6, "钒", [odd], Wording(language="zh"))[0].startswith('将「{new}"钢"」中的')

@@ -23,6 +23,7 @@ from glyphmill.posters.roles.agreement import with_agreement
 from glyphmill.posters.roles.views import page_views
 from glyphmill.posters.roles.wording import wording_evidence
 from glyphmill.records.base import Drop
+from glyphmill.records.prompts import Wording
 from glyphmill.records.trajectories import ROLES, Annotation, Trajectory
 from glyphmill.report.reasons import MEANINGS
 from glyphmill.synthetic.canvas import WHITE, Canvas, rectangle
@@ -181,7 +182,11 @@ def shop_poster(ocr):
 
 def insertion(poster, mask=None, **settings):
     """The texts of the spans, and the reasons by text."""
-    results = list(make_insertion(poster, InpaintingEraser(), InsertionSettings(**settings), "zh", mask))
+    results = list(
+        make_insertion(
+            poster, InpaintingEraser(), InsertionSettings(**settings), Wording(language="zh"), mask
+        )
+    )
     spans = {span.text for each in results if not isinstance(each, Drop) for span in each.labels.spans}
     return spans, {each.text: each.reason for each in results if isinstance(each, Drop)}
 

@@ -38,7 +38,9 @@ def test_boxes_and_masks_stay_on_their_pixels(size, side):
     pair = fit_pair(sample, 1, side, 64)
     scale = np.tile(np.divide(pair.request.size, size), 2)
     slack = (np.array(sample.labels.existing_boxes[0]) - ink_box(sample.image("source"))) * scale
-    assert np.abs(pair.goal.existing_boxes[0] - ink_box(pair.request.source) - slack).max() <= 2
+    assert (
+        np.abs(pair.goal.existing_quads[0][[0, 2]].ravel() - ink_box(pair.request.source) - slack).max() <= 2
+    )
     assert pair.request.prompt == sample.labels.prompts.descriptive
     mask = pair.goal.product_mask
     assert mask.shape == pair.target.shape[:2] == pair.request.source.shape[:2]

@@ -9,7 +9,6 @@ from glyphmill.dataset.digests import content_of, digest, pictures_of, source_id
 from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.verdicts.line_matching import matching_track_ids
 from glyphmill.records.base import Drop
-from glyphmill.records.prompts import Language
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.records.verdicts import Verdict
 
@@ -52,9 +51,9 @@ class Corrections:
             line.model_copy(update={"text": self.texts.get(line.track_id, line.text)}) for line in lines
         ]
 
-    def relabel(self, sample: Sample, language: Language) -> Sample:
+    def relabel(self, sample: Sample) -> Sample:
         """`sample` with these corrections and no others."""
-        labels = sample.definition.relabel(sample.labels, self.texts, self.lines, language)
+        labels = sample.definition.relabel(sample.labels, self.texts, self.lines)
         return replace(sample, labels=labels)
 
     def dispute(self, track_ids: Iterable[int]) -> Drop | None:

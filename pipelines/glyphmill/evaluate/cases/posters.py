@@ -49,6 +49,7 @@ def poster_case(sample: Sample, task: BenchmarkTask) -> tuple[Case, dict[str, by
                 "prompt": getattr(labels.prompts, wording),
                 "spans": [span.text for span in labels.spans],
                 "existing_boxes": labels.existing_boxes,
+                "existing_quads": labels.existing_quads,
                 "tags": tags | {"spans": _band(len(boxes), MANY_SPANS)},
             }
         )

@@ -1,7 +1,6 @@
 """Erasing text from a picture, and checking that nothing shows where it was."""
 
-from glyphmill.lettering.erasing.checks import find_flaw
 from glyphmill.lettering.erasing.ink import Ink, find_ink
 from glyphmill.lettering.erasing.line import Erasure, erase_text
 
-__all__ = ["Erasure", "Ink", "erase_text", "find_flaw", "find_ink"]
+__all__ = ["Erasure", "Ink", "erase_text", "find_ink"]

@@ -1,112 +1,102 @@
-"""The verdict on one erased line. The checks see only pixels, so every eraser goes through the same ones.
+"""Whether an erasure shows. A network judges the pixels alone, so one check serves every eraser."""
 
-Each measure is held against what the background around the line shows anyway.
-"""
-
-from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from glyphmill.geometry import Image, grow
-from glyphmill.lettering.erasing import traces
-from glyphmill.lettering.erasing.halo import tint_beyond
+from glyphmill.geometry import Image
 from glyphmill.lettering.erasing.ink import Ink
-from glyphmill.lettering.erasing.zones import Relief, Zones
-from glyphmill.lettering.masks import Mask, local_differences, outlines, quad_mask, quantile, widen
+from glyphmill.lettering.erasing.networks import probabilities, run_network
+from glyphmill.lettering.erasing.plain_ground import plain_fill
+from glyphmill.lettering.masks import Mask, quad_mask, widen
 from glyphmill.records.base import Drop
 
-# The levels that each measure may reach on a perfectly flat background. Lower keeps fewer lines, and cleaner.
-SEAM = 6.5
-LONG_SEAM = 2.5
-CUT = 10.0
-NOTCH = 20.0
-RESIDUE = 6.0
-SLIVER = 16.0
-SMEAR = 5.0
-LOST_GRAIN = 1.0
-LOST_EDGE = 3.0
-GHOST = 1.0
-GLOW = 3.0
-BLOTCH = 2.5
-RINGING_NOISE = 6.0  # levels; ringing at the rim excuses a seam as grain does, up to this much
-SHARP_EDGE = 20  # levels; a stronger edge would hide every stain, so stains are sought away from it
-MAX_SOLIDITY = 0.9  # share of its hull that one blob of ink may cover; less loses thickly outlined text
-MAX_OVERHANG = 0.02  # share of the ink that may lie well outside the quad: more is something else's
-MIN_BACKGROUND = 20  # pixels; with fewer there is nothing to fill from or to compare with
+# Likelihoods of a visible flaw from which a line stays. Higher erases more lines, and lets more traces in.
+MAX_GHOST, MAX_SMEAR = 0.62, 0.8  # at the worst spot
+MAX_MEAN_SMEAR = 0.12  # over all that was repainted
+MAX_STAIN = 8  # levels; less refuses fills that are truer than the plain one
+REACH = 0.25  # of the line's height: how far from its ink a flaw is still its own
+SPOT = 3  # pixels of the strip over which a likelihood is averaged; fewer refuses lines for a speck
 
 
-def find_flaw(ink: Ink, erased: Image, repainted: Mask | None = None) -> Drop | None:
-    """What shows in `erased`, a version of `ink.patch` in which `repainted` (`ink.mask`) was painted over."""
-    inspection = ErasureChecks(ink, Relief(ink.patch), repainted)
-    return inspection.mask_flaw() or inspection.fill_flaw(erased)
+class _Measure(NamedTuple):
+    reason: str
+    words: str
+    value: float
+    limit: float
 
 
-class ErasureChecks:
-    """The checks of one line, prepared once for all of its fills. `before` is of the ink's patch."""
+@dataclass(frozen=True)
+class FlawMaps:
+    """For each pixel of a line's strip, how likely each kind of flaw is to show there."""
 
-    def __init__(self, ink: Ink, before: Relief, repainted: Mask | None = None) -> None:
-        self.ink, self._before = ink, before
-        self._zones = Zones(ink, ink.mask if repainted is None else repainted)
+    ink: Ink
+    ghost: NDArray[np.float32]
+    smear: NDArray[np.float32]
+    repainted: Mask
+
+    def ghost_mask(self, likelihood: float) -> Mask:
+        """Where in the patch a ghost is more likely than this."""
+        return self.ink.strip.put_back(self.ghost, self.ink.patch.shape) > likelihood
 
     @cached_property
-    def grain(self) -> float:
-        """The background's own roughness, in levels."""
-        return quantile(self._before.steepness[self._zones.around], 0.5)
+    def severity(self) -> float:
+        """How many times its limit the worst flaw measures."""
+        return max(each.value / each.limit for each in self._measures(None))
 
-    def mask_flaw(self) -> Drop | None:
-        """What is wrong with the ink itself, which no fill can mend."""
-        ink = self.ink
-        allowed = quad_mask(ink.patch.shape, grow(ink.quad, 0.2 * ink.height + 1, 0.12 * ink.height + 1))
-        inked, body = np.count_nonzero(ink.strokes), np.count_nonzero(ink.body)
-        if (overhang := np.count_nonzero(ink.strokes & ~allowed) / inked) > MAX_OVERHANG:
-            return Drop(reason="not_only_text", detail=f"{overhang:.0%} of its ink lies outside the line")
-        if inked > 0.65 * body and max(map(cv2.contourArea, outlines(ink.strokes))) > MAX_SOLIDITY * body:
-            return Drop(reason="not_only_text", detail="its ink is one blob, such as a badge")
-        if (ink.foreign & (ink.distance < 1.5) & ~widen(ink.neighbours, 3)).any():
-            return Drop(reason="not_only_text", detail="its ink runs into something that is not text")
-        if np.count_nonzero(self._zones.around) < MIN_BACKGROUND:
-            return Drop(reason="no_background", detail="too little background shows around it")
-        return None
-
-    def fill_flaw(self, erased: Image) -> Drop | None:
-        """What shows in `erased`, a version of the ink's patch."""
-        for reason, value, limit in self._measures(Relief(erased)):
+    def flaw(self, within: Mask | None = None) -> Drop | None:
+        """In all the patch, or `within` a part of it."""
+        for reason, words, value, limit in self._measures(within):
             if value > limit:
-                return Drop(
-                    reason=reason, detail=f"{value:.1f} levels is over {limit:.1f}", value=value, limit=limit
-                )
+                return Drop(reason=reason, detail=words.format(f"{value:.0%}"), value=value, limit=limit)
         return None
 
-    def _measures(self, after: Relief) -> Iterator[tuple[str, float, float]]:
-        """Each flaw's name, size and limit, worked out only when asked for."""
-        ink, zones, before, grain = self.ink, self._zones, self._before, self.grain
-        seams = local_differences(after.colours, before.colours, zones.clear_rim)
-        noise = max(grain, min(quantile(before.steepness[zones.clear_rim], 0.5), RINGING_NOISE))
-        yield "seam", quantile(seams, 0.99), SEAM + 0.5 * noise
-        yield "seam", quantile(seams, 0.8), LONG_SEAM + 0.3 * noise
-        yield "seam", traces.new_edge(zones, before, after), CUT + 2 * grain
-        yield "seam", traces.notch(zones, after), NOTCH + 2 * grain
-        yield "leftover_ink", *self._residue(after)
-        yield "leftover_ink", traces.sliver(zones, after), SLIVER + 2 * grain
-        yield "smear", traces.detail_lost(zones, after), SMEAR + 0.25 * grain
-        yield "smear", traces.grain_lost(zones, after), LOST_GRAIN
-        yield "smear", traces.edge_lost(zones, after), LOST_EDGE + 0.5 * grain
-        # Texture lines up with the strokes by chance, and the less so the more of their edge there is.
-        for step, error in zip(*traces.ghosts(zones, before, after), strict=True):
-            yield "ghost", float(step), GHOST + 6 * float(error)
-        yield "ghost", tint_beyond(after.patch, ink.distance, zones.seen, ink.halo), GLOW + grain
-        soft = zones.seen & ~widen(after.steepness > SHARP_EDGE + 3 * grain, 1)
-        for bend, usual in traces.blotches(zones, after, soft):
-            yield "smear", bend, BLOTCH + 1.5 * usual
+    def _measures(self, within: Mask | None) -> list[_Measure]:
+        where = ... if within is None else self.ink.strip.take_masks(within) > 127
+        ghost, smear, repainted = self.ghost[where], self.smear[where], self.repainted[where]
+        mean = smear[repainted].sum() / max(np.count_nonzero(repainted), 1)
+        return [
+            _Measure(
+                "ghost", "a trace of the line is {} likely to show", float(ghost.max(initial=0)), MAX_GHOST
+            ),
+            _Measure(
+                "smear",
+                "a stain or a broken edge is {} likely to show",
+                float(smear.max(initial=0)),
+                MAX_SMEAR,
+            ),
+            _Measure("smear", "about {} of the fill looks smeared", float(mean), MAX_MEAN_SMEAR),
+        ]
 
-    def _residue(self, after: Relief) -> tuple[float, float]:
-        """The sharpest thing left in the line's place, and its limit."""
-        sharp = traces.sharpness(self._zones, after)
-        sharpest, around = float(sharp[self._zones.site].max(initial=0)), sharp[self._zones.around]
-        limit = RESIDUE + 1.5 * quantile(around, 0.98)
-        if limit < sharpest < 1.2 * around.max(initial=0):
-            # An edge that passes behind the line is as sharp outside it, and unlike ink it has no corners.
-            return traces.sharpest_corner(self._zones, after, sharp), 0.6 * limit
-        return sharpest, limit
+
+def find_flaws(ink: Ink, filled: Image) -> FlawMaps:
+    """`filled` is `ink.patch` with `ink.mask` repainted."""
+    inputs = flaw_inputs(ink, filled)
+    (logits,) = run_network("flaws", *inputs)
+    # Other text is no flaw of this line's, and nor is what a strip repeats beyond the picture's edge.
+    own = widen(ink.mask | quad_mask(ink.mask.shape, ink.quad), round(REACH * ink.height)) & ~ink.others
+    where = ink.strip.take_masks(own) / np.float32(255)
+    ghost, smear = (cv2.blur(each * where, (SPOT, SPOT)) for each in probabilities(logits))
+    return FlawMaps(ink, ghost, smear, inputs[-1][..., 0] > 127)
+
+
+def find_stain(ink: Ink, filled: Image) -> Drop | None:
+    """Where a model has drawn on a plain ground. The network could take that for an ornament."""
+    if (plain := plain_fill(ink)) is None:
+        return None
+    added = cv2.copyTo(
+        cv2.subtract(filled, plain.fill, dtype=cv2.CV_32F), (ink.mask & plain.mask).view(np.uint8)
+    )
+    patch, *lines = (float(np.abs(cv2.blur(added, size)).max()) for size in ((7, 7), (1, 9), (9, 1)))
+    depth, limit = max(patch, max(lines) / 2), MAX_STAIN + 2 * plain.grain  # a thin line shows less
+    detail = f"the fill is {depth:.0f} levels off the plain ground around it"
+    return Drop(reason="smear", detail=detail, value=depth, limit=limit) if depth > limit else None
+
+
+def flaw_inputs(ink: Ink, filled: Image) -> list[Image]:
+    """The strip after and before, what was repainted, where the strokes were, and the text that stays."""
+    return [ink.strip.take(filled), ink.flat, ink.strip.take_masks(ink.mask, ink.strokes, ink.neighbours)]

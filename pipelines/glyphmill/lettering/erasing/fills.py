@@ -1,14 +1,12 @@
-"""Ways to repaint a hole from the pixels around it."""
+"""Exact fills for plain grounds."""
 
 import cv2
 import numpy as np
 
 from glyphmill.geometry import Image
-from glyphmill.lettering.masks import Levels, Mask, local_mean, widen
+from glyphmill.lettering.masks import Levels, Mask, in_colour, median_colour, pixels_in, widen
 
 MIN_COHERENCE = 2.5  # how much more the rim must change across a direction than along it; less draws streaks
-GRAIN_SIZE = 11  # pixels: finer detail is copied as texture, and coarser is filled smoothly
-MAX_SHIFTS = 12  # more fills deeper holes with texture, from ever worse matches
 
 
 def smooth_fill(patch: Image, known: Mask, rough: bool = False) -> Image:
@@ -54,59 +52,29 @@ def ruled_fill(patch: Image, known: Mask, hole: Mask, smooth: Image) -> Image | 
     )
 
 
-def with_texture(patch: Image, known: Mask, hole: Mask, base: Image, size: int) -> Image:
-    """`base` with the known pixels' detail below `size`, moved in by the shifts at which it repeats best."""
-    detail = patch - local_mean(patch.astype(np.float32), known, size)[0]
-    have, wanted, origins = known.copy(), hole.copy(), np.arange(known.size)
-    for shift in _repeats(cv2.cvtColor(detail, cv2.COLOR_RGB2GRAY) * known, known, hole):
-        move = np.array([[1, 0, shift[0]], [0, 1, shift[1]]], np.float32)
-        for _ in range(3):
-            arriving = wanted & cv2.warpAffine(have.view(np.uint8), move, have.shape[::-1], flags=0).view(
-                bool
-            )
-            if not arriving.any():
-                break
-            places = np.flatnonzero(arriving)
-            origins[places] = origins.take(places - shift[1] * known.shape[1] - shift[0])
-            have |= arriving
-            wanted &= ~arriving
-        if not wanted.any():
-            break
-    moved = detail.reshape(-1, 3).take(origins, 0).reshape(detail.shape)
-    return cv2.add(base, cv2.copyTo(moved, (~wanted).view(np.uint8)), dtype=cv2.CV_8U)
+def first_guesses(strip: Image, hole: Mask) -> list[Image]:
+    """What the fill network chooses between: a membrane, means along rows and columns, and the usual colour.
 
-
-def grainy_fill(patch: Image, known: Mask, hole: Mask, rim: Mask) -> Image:
-    """A membrane over `rim`, with the grain or weave of all that is `known`."""
-    return with_texture(patch, known, hole, smooth_fill(patch, rim, rough=True), GRAIN_SIZE)
+    They hold real colours of the ground, which a small network could not paint exactly by itself.
+    """
+    membrane = cv2.copyTo(smooth_fill(strip, ~hole), hole.view(np.uint8), strip.copy())
+    guesses, known = [membrane], _weighted(strip, ~hole).astype(np.float32)
+    for size in ((31, 1), (1, 21)):
+        sums = cv2.blur(cv2.blur(known, size), size)
+        weight = cv2.extractChannel(sums, 3)
+        means = cv2.divide(
+            cv2.cvtColor(sums, cv2.COLOR_RGBA2RGB), in_colour(weight), scale=255, dtype=cv2.CV_8U
+        )
+        guesses.append(cv2.copyTo(means, (weight > 0.5).view(np.uint8), membrane.copy()))
+    rim = pixels_in(strip[20:44], (widen(hole, 2) & ~hole)[20:44])  # the rows that a line's strokes cross
+    usual = median_colour(rim if len(rim) else membrane.reshape(-1, 3))
+    return [*guesses, cv2.add(np.zeros_like(strip), (*usual.tolist(), 0))]
 
 
 def match_rim(patch: Image, known: Mask, fill: Image) -> Image:
     """`fill`, tinted smoothly so that it meets the known pixels without a seam."""
     drift = cv2.addWeighted(patch, 1, fill, -1, 128)
     return cv2.addWeighted(fill, 1, smooth_fill(drift, known, rough=True), 1, -128)
-
-
-def _repeats(detail: Levels, known: Mask, hole: Mask) -> list[tuple[int, int]]:
-    """Shifts (x, y) that carry known pixels into the hole, those at which `detail` is most alike first."""
-    limit = min(min(known.shape) // 2, 48)
-    below, beside = (cv2.getOptimalDFTSize(side + limit) - side for side in known.shape)
-    texture, source, target = (
-        cv2.dft(cv2.copyMakeBorder(each.astype(np.float32), 0, below, 0, beside, cv2.BORDER_CONSTANT))
-        for each in (detail, known, hole)
-    )
-    offsets = np.arange(-limit, limit + 1)
-    likeness, overlap, carried = (
-        cv2.idft(cv2.mulSpectrums(first, second, 0, conjB=True), flags=cv2.DFT_REAL_OUTPUT)[offsets][
-            :, offsets
-        ]
-        for first, second in ((texture, texture), (source, source), (target, source))
-    )
-    score = likeness / (overlap + 0.1 * overlap.max())
-    peaks = (score >= cv2.dilate(score, np.ones((5, 5), np.uint8))) & (carried > 0.5 * carried.max())
-    y, x = np.nonzero(peaks)
-    best = np.argsort(-score[y, x], kind="stable")[:MAX_SHIFTS]
-    return [(int(offsets[x[index]]), int(offsets[y[index]])) for index in best]
 
 
 def _bridge_rows(layers: Image) -> Image:

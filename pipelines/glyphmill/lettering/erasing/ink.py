@@ -1,137 +1,136 @@
-"""Which pixels a line of text has touched: strokes, outline, shadow, anti-aliasing and JPEG ringing."""
+"""Which pixels a line of text has touched: strokes, outline, shadow, glow, reflection and JPEG ringing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
+from typing import TypeVar, get_args
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from glyphmill.geometry import Box, Image, Quad, bounding_box, grow, quad_size
-from glyphmill.lettering.erasing.backdrop import backdrop
-from glyphmill.lettering.erasing.halo import RINGING, halo_width
-from glyphmill.lettering.erasing.strokes import share_out, without_strays
-from glyphmill.lettering.erasing.surface import EDGE_STEP, colour_range, find_surface, with_halo
-from glyphmill.lettering.masks import (
-    Levels,
-    Mask,
-    distance_to,
-    hull,
-    parts_with,
-    quad_mask,
-    quantile,
-    strongest_channel,
-    widen,
-)
+from glyphmill.geometry import Box, Image, Quad, area, bounding_box, grow, quad_size, shared_area
+from glyphmill.lettering.erasing.networks import probabilities, run_network
+from glyphmill.lettering.erasing.strip import LINE_HEIGHT, MARGIN, Strip
+from glyphmill.lettering.masks import Mask, parts_with, pixels_in, quad_mask, strongest_channel, widen
+from glyphmill.records.insertion import EffectName, FontStyle, Weight
 
-MARGIN = 0.4  # of the line's height: room for a shadow, and for background to judge the fill by
-MIN_CONTRAST = 24  # levels; fainter text cannot be told from the picture under it
-SOLID = 0.2  # of the line's contrast; less takes in fainter outlines, and more of a busy background
-STRONG = 0.65  # of the line's contrast; less joins neighbouring lines by their outlines
-CONTACT = 0.3  # of the line's height: a longer border between two lines' ink would show as a cut
-MAX_HALO = 0.25  # of the line's height; more follows longer shadows, and invents more background
+# Probabilities from which a pixel is repainted. Lower leaves fewer traces, and invents more ground.
+TINTED, TOUCHED = 0.3, 0.35
+MIN_CONTRAST = 16  # levels; told that a line is there, the network finds one on a blank ground too
+CONTACT = 0.3  # of the smaller line's height: a longer border between two lines' ink would show as a cut
+SHARP = 60  # levels from one pixel to the next
+SURE_STYLE = 0.6  # a less probable style is left unknown; lower names more, and more wrongly
+REFLECTION = 0.15  # the share of a line's length over which ink at the strip's foot asks for a deeper strip
 
 Others = Mapping[int, Quad]  # the quads of other text, by any numbers
 NO_OTHERS: Others = MappingProxyType({})
+Name = TypeVar("Name")
+
+
+@dataclass(frozen=True)
+class TypeStyle:
+    """None where the network is not sure."""
+
+    effect: EffectName | None
+    font_style: FontStyle | None
+    weight: Weight | None
 
 
 @dataclass(frozen=True)
 class Ink:
-    """One line's ink. All arrays, and `quad`, are in the patch."""
+    """One line's ink. All arrays, `quad` and `strip` are in the patch."""
 
     box: Box
     """The patch's place in the picture."""
     patch: Image
     quad: Quad
+    strip: Strip
+    flat: Image
+    """The strip's own pixels."""
+    face: Image
+    """How much of each pixel the characters' own strokes cover, from 0 to 255."""
     strokes: Mask
-    """The line's solid ink, with any outline and hard shadow."""
-    body: Mask
-    """The convex hull of `strokes`."""
+    """The solid ink: the face, with any outline and extrusion."""
+    tinted: Mask
+    """All that the line colours: also its shadow, glow and reflection."""
     mask: Mask
-    """All that must be repainted: `strokes` and their halo."""
-    halo: float
-    """How far `mask` reaches beyond `strokes` where nothing stops it, in pixels."""
-    distance: Levels
-    """From `strokes`, in pixels."""
+    """All that must be repainted: also the JPEG ringing, where the ground is plain enough to show it."""
     neighbours: Mask
-    """Other lines' solid ink."""
-    foreign: Mask
-    """Other lines, small things nearby, and their halo: neither to be repainted nor to be painted with."""
-    surface: Mask
-    """The background that the line stands on, as far as the nearest edges; it includes `mask`."""
-    contrast: float
-    """How far the strokes stand out, in levels."""
+    """What other text colours. It is neither repainted nor painted with."""
+    others: Mask
+    """The other lines' quads, where this one neither lies nor is repainted."""
     touches: tuple[int, ...]
     """Which of the other lines have ink that runs into this one's."""
+    style: TypeStyle
 
     @cached_property
     def height(self) -> float:
         return min(quad_size(self.quad))
+
+    @property
+    def fringe(self) -> int:
+        """The pixels by which the edge of `tinted` may be off."""
+        return _fringe(self.strip)
 
     def painted(self, fill: Image) -> Image:
         """The patch with `fill` in its mask."""
         return cv2.copyTo(fill, self.mask.view(np.uint8), self.patch.copy())
 
 
-def patch_box(image: Image, quad: Quad) -> Box:
-    """All of the picture that erasing the line in `quad` looks at."""
-    margin = MARGIN * min(quad_size(quad)) + RINGING + 2
-    return bounding_box(grow(quad, margin, margin), image.shape[1], image.shape[0])
-
-
-def find_ink(
-    image: Image, quad: Quad, others: Others = NO_OTHERS, without: Image | None = None
-) -> Ink | None:
-    """The ink in `quad`, or None if nothing stands out there.
-
-    `without` is the picture with its text removed by other means, to be used in place of a guess.
-    """
-    height = min(quad_size(quad))
-    if height < 4:
+def find_ink(image: Image, quad: Quad, others: Others = NO_OTHERS) -> Ink | None:
+    """The ink of the line in `quad`, or None if there is none."""
+    if min(quad_size(quad)) < 4:
         return None
-    x1, y1, x2, y2 = box = patch_box(image, quad)
+    strip = Strip.around(quad)
+    layers, style = _segment(flat := strip.take(image), strip)
+    if np.mean(layers[2, -3, slice(*strip.line)] > 0.5) > REFLECTION:
+        strip = Strip.around(quad, below=MARGIN + LINE_HEIGHT)
+        layers, style = _segment(flat := strip.take(image), strip)
+    x1, y1, x2, y2 = box = bounding_box(strip.corners, image.shape[1], image.shape[0])
     if min(x2 - x1, y2 - y1) < 8:
         return None
-    patch = image[y1:y2, x1:x2].copy()
-    quad, near = quad - np.array([x1, y1], np.float32), in_patch(others, box)
-    inside, elsewhere = quad_mask(patch.shape, quad), quad_mask(patch.shape, *near.values())
-    their_ground = widen(elsewhere, 2)
-
-    if without is None:
-        behind = backdrop(patch, quad, height, their_ground)
-    else:
-        behind = np.ascontiguousarray(without[y1:y2, x1:x2])
-    strength = strongest_channel(cv2.absdiff(patch, behind))
-    contrast = quantile(strength[inside & ~elsewhere if (inside & ~elsewhere).any() else inside], 0.97)
-    if contrast < MIN_CONTRAST:
-        return None
-    solid = strength > _least_ink(contrast, strength[~inside & ~elsewhere])
-    strokes, theirs = share_out(solid, strength > STRONG * contrast, quad, list(near.values()))
-    step = colour_range(behind)
-    strokes = without_strays(strokes, step > 0.3 * contrast + EDGE_STEP, height)
-    if not strokes.any():
-        return None
-
-    distance, body = distance_to(strokes), hull(strokes)
-    reach = max(MAX_HALO * height, RINGING + 2)
-    # An island that is not this line's is its shadow if it is faint and stays close. Else it is left alone.
-    rest = solid & ~strokes & ~theirs
-    neighbours = theirs & their_ground
-    theirs |= parts_with(rest, (distance > reach) | (strength > 0.6 * contrast))
-    foreign = with_halo(theirs, their_ground, distance, reach)
-    surface = find_surface(behind, step, strokes, body, distance, reach, foreign)
-    halo = halo_width(patch, distance, surface, reach, height)
-    mask = (distance <= halo) & surface
-    contact = neighbours & (distance < 1.5)
-    touches = tuple(
-        index
-        for index, other in (near.items() if contact.any() else ())
-        if np.count_nonzero(contact & quad_mask(patch.shape, other)) > CONTACT * height
+    patch, strip, quad = (
+        image[y1:y2, x1:x2].copy(),
+        strip.moved(-x1, -y1),
+        quad - np.array([x1, y1], np.float32),
     )
+    *own, theirs = (cv2.convertScaleAbs(layer, alpha=255) for layer in layers)
+    face, solid, tinted, touched = cv2.split(strip.put_back(cv2.merge(own), patch.shape))
+    theirs = strip.put_back(theirs, patch.shape)
+    near = in_patch(others, box)
+    elsewhere = quad_mask(patch.shape, *near.values()) & ~quad_mask(patch.shape, quad)
+    strokes = cv2.max(solid, face) > 127
+    neighbours = (theirs > 127) & (theirs > tinted) & ~strokes | (face > 127) & elsewhere
+    face[neighbours] = strokes[neighbours] = 0
+    if not strokes.any() or np.ptp(pixels_in(patch, widen(strokes, 3)), axis=0).max() < MIN_CONTRAST:
+        return None
+    neighbours |= _print_beside(patch, quad, near, widen(strokes, _fringe(strip)))
+    coloured = parts_with((tinted > 255 * TINTED) | strokes, solid > 80) & ~neighbours
+    mask = parts_with(widen(coloured, _fringe(strip)) | (touched > 255 * TOUCHED), coloured) & ~neighbours
+    contact = neighbours & widen(strokes, 1)
+    touches = tuple(index for index, other in near.items() if _runs_into(other, strokes, contact, quad))
     return Ink(
-        box, patch, quad, strokes, body, mask, halo, distance, neighbours, foreign, surface, contrast, touches
+        box,
+        patch,
+        quad,
+        strip,
+        flat,
+        face,
+        strokes,
+        coloured,
+        mask,
+        neighbours,
+        elsewhere & ~mask,
+        touches,
+        style,
     )
+
+
+def patch_box(image: Image, quad: Quad) -> Box:
+    """The part of the picture in which the ink of the line in `quad` is sought."""
+    return bounding_box(Strip.around(quad).corners, image.shape[1], image.shape[0])
 
 
 def in_patch(quads: Others, box: Box) -> dict[int, Quad]:
@@ -141,7 +140,35 @@ def in_patch(quads: Others, box: Box) -> dict[int, Quad]:
     return {index: quad for index, quad, reaches in zip(quads, moved, reaching, strict=True) if reaches}
 
 
-def _least_ink(contrast: float, around: Image) -> float:
-    """The strength above which a pixel is ink: clear of the texture `around`, and low enough for outlines."""
-    texture = max(4 * quantile(around, 0.75), 1.5 * quantile(around, 0.88))
-    return min(max(SOLID * contrast, texture, MIN_CONTRAST / 2), contrast / 2)
+def _fringe(strip: Strip) -> int:
+    return max(round(0.4 + 0.5 * strip.scale), 1)
+
+
+def _print_beside(patch: Image, quad: Quad, near: Others, own: Mask) -> Mask:
+    """The network can take a neighbour's strokes for a shadow. No shadow has such sharp edges."""
+    beside = [each for each in near.values() if shared_area(each, quad) < area(quad) / 2]
+    if not beside:
+        return np.zeros_like(own)
+    steps = strongest_channel(cv2.morphologyEx(patch, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    return widen((steps > SHARP) & widen(quad_mask(own.shape, *beside), 1) & ~widen(own, 1), 1) & ~own
+
+
+def _runs_into(other: Quad, strokes: Mask, contact: Mask, own: Quad) -> bool:
+    """Whether the ink borders on that of the line in `other`, or lies where its strokes are."""
+    margin = 0.15 * min(quad_size(other))
+    around, core = (quad_mask(strokes.shape, grow(other, each, each)) for each in (margin, -margin))
+    shared = np.count_nonzero(contact & around | strokes & core)
+    return bool(shared > CONTACT * min(*quad_size(own), *quad_size(other)))
+
+
+def _segment(flat: Image, strip: Strip) -> tuple[NDArray[np.float32], TypeStyle]:
+    """The probabilities of face, solid, tinted, touched and other text's ink."""
+    scale = np.full(strip.size[::-1], min(round(127.5 * strip.scale), 255), np.uint8)
+    layers, style = run_network("ink", flat, strip.line_mask(), scale)
+    kinds = [get_args(kind) for kind in (EffectName, FontStyle, Weight)]
+    logits = np.split(style, np.cumsum([len(names) for names in kinds[:-1]]))
+    return probabilities(layers), TypeStyle(*map(_likeliest, kinds, logits))
+
+
+def _likeliest(names: tuple[Name, ...], logits: NDArray[np.float32]) -> Name | None:
+    return names[logits.argmax()] if 1 / np.exp(logits - logits.max()).sum() >= SURE_STYLE else None

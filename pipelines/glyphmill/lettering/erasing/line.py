@@ -1,26 +1,40 @@
-"""Trying masks and fills on one line until the checks pass."""
+"""Erasing one line: finding its ink, filling it, and checking the result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 
 import cv2
 import numpy as np
 
-from glyphmill.geometry import Box, Image, Quad
-from glyphmill.lettering.erasing.checks import ErasureChecks, find_flaw
-from glyphmill.lettering.erasing.fills import grainy_fill, match_rim, ruled_fill, smooth_fill, with_texture
-from glyphmill.lettering.erasing.halo import MIN_HALO, RINGING, shadow_width, tint_beyond
+from glyphmill.geometry import Box, Image, Quad, bounding_box, box_quad, grow
+from glyphmill.lettering.erasing.checks import FlawMaps, find_flaws, find_stain
+from glyphmill.lettering.erasing.fills import match_rim, smooth_fill
 from glyphmill.lettering.erasing.ink import NO_OTHERS, Ink, Others, find_ink, in_patch
-from glyphmill.lettering.erasing.zones import Relief
-from glyphmill.lettering.masks import Mask, box_of, local_differences, quad_mask, quantile, widen, window_of
+from glyphmill.lettering.erasing.inpainting import learned_fill, made_exact
+from glyphmill.lettering.erasing.plain_ground import plain_fill
+from glyphmill.lettering.erasing.texture import TILE, grain_of, lacks_texture, with_texture
+from glyphmill.lettering.masks import (
+    Levels,
+    Mask,
+    box_of,
+    hull,
+    quad_mask,
+    strongest_channel,
+    widen,
+    window_of,
+)
 from glyphmill.records.base import Drop
 
-# In levels. Between these misfits of the smooth fill, others are tried: a wider range costs time.
-CLOSE_FIT, HOPELESS_FIT = 1.5, 20
-HOPELESS_SEAM = 1.7  # times its limit: texture does not mend such a seam. More only costs time
-VISIBLE_GRAIN = 3.0  # levels; a smooth fill shows on rougher ground, and copied noise on smoother
-FAINT_TINT = 3.0  # levels of a shadow that may be painted with; more avoids seams, and leaves a glow
-SOFT_SHADOW = 5  # pixels; a narrower halo is anti-aliasing, which neighbouring lines do not share
+CLEAN = 0.3  # the severity under which no other fill is tried; less costs time
+EDITOR_MARGIN = 3  # pixels; an editing model invents the ground anyway, so its mask can be generous
+SMOOTH = 0.5  # levels of grain
+MISSED = 0.25  # a ghost's likelihood from which its place is added to the ink, for a second try
+REMAINS_REACH, GLOW_REACH = 0.08, 0.22  # of the line's height, around such a place
+# A second try may take this share of the strokes' area that stands out by these levels. More takes frames.
+MAX_REMAINS, SOLID = 0.03, 60
+OTHER_GROUND = 30  # levels from the colours behind a line, at which its panel or surface has ended
 
 
 @dataclass(frozen=True)
@@ -28,15 +42,24 @@ class Erasure:
     ink: Ink
     filled: Image
     """`ink.patch` without the text."""
-    flaw: Drop | None
-    """Why the result is not clean, if it is not."""
+    stain: Drop | None = None
+    """What `find_stain` says of an editing model's fill."""
+
+    @cached_property
+    def flaws(self) -> FlawMaps:
+        return find_flaws(self.ink, self.filled)
 
     @property
-    def severity(self) -> float:
-        """How many times its limit the flaw measures: 0 without one, infinite for one that has no measure."""
-        if self.flaw is None:
-            return 0.0
-        return self.flaw.value / self.flaw.limit if self.flaw.value and self.flaw.limit else np.inf
+    def flaw(self) -> Drop | None:
+        """Why the result is not clean, if it is not."""
+        return self.stain or self.flaws.flaw()
+
+    @cached_property
+    def ground(self) -> Mask:
+        """Where other strokes could go: behind these, and as far around as the colours there reach."""
+        behind = hull(self.ink.strokes)
+        apart = cv2.absdiff(cv2.blur(self.filled, (5, 5)), smooth_fill(self.filled, behind, rough=True))
+        return widen(behind, 1) | (strongest_channel(apart) < OTHER_GROUND)
 
     @property
     def changed_box(self) -> Box:
@@ -57,99 +80,68 @@ def erase_text(
     `others` are the quads of the text around it, which is neither erased nor painted with.
     The background is inpainted, or taken from `edited`, an aligned picture without the text.
     """
-    ink = find_ink(image, quad, others, edited)
+    ink = find_ink(image, quad, others)
     if ink is None:
         return None
-    before = Relief(ink.patch)
-    first = _first_clean(ErasureChecks(ink, before), edited)
-    if first.flaw is None or first.flaw.reason == "not_only_text":
-        return first
-    # A generous mask is safest on plain ground. On any other, the less that is repainted the better.
-    shadow = _shadow(ink)
-    if shadow >= ink.halo - 1:
-        return first
-    tight = replace(ink, mask=ink.mask & (ink.distance <= shadow), halo=shadow)
-    second = _first_clean(ErasureChecks(tight, before), edited)
-    return first if second.flaw else second
+    if edited is not None:
+        ink = replace(ink, mask=widen(ink.mask, EDITOR_MARGIN) & ~ink.neighbours & ~ink.others | ink.mask)
+        rim = widen(ink.mask, 5) & ~ink.mask & ~ink.neighbours
+        filled = ink.painted(match_rim(ink.patch, rim, edited[window_of(ink.box)]))
+        return Erasure(ink, filled, find_stain(ink, filled))
+    best = _cleanest(inpaintings(image, ink, others))
+    return _without_remains(image, ink, best, others) if best.flaws.ghost.max() > MISSED else best
 
 
-def with_shared_shadows(erasure: Erasure, next_to_go: Others) -> Erasure:
-    """`erasure`, passed if its only seam is where its soft shadow runs into that of a line `next_to_go`.
-
-    The seam goes with that line, which is then named in the ink's `touches`.
-    """
-    ink = erasure.ink
-    if erasure.flaw is None or erasure.flaw.reason != "seam":
-        return erasure
-    border = ink.foreign & widen(ink.mask, 1)
-    zones = {
-        index: widen(quad_mask(border.shape, other), 3) & ink.foreign
-        for index, other in in_patch(next_to_go, ink.box).items()
-    }
-    shared = {index: zone for index, zone in zones.items() if (zone & border).any()}
-    if not shared or _shadow(ink) < SOFT_SHADOW:
-        return erasure
-    neighbours = np.logical_or.reduce([ink.neighbours, *shared.values()])
-    ink = replace(ink, neighbours=neighbours, touches=tuple(sorted({*ink.touches, *shared})))
-    return erasure if find_flaw(ink, erasure.filled) else Erasure(ink, erasure.filled, None)
+def _without_remains(image: Image, ink: Ink, first: Erasure, others: Others) -> Erasure:
+    """What the ink network missed, such as the skirt of a glow, is plain to see once the rest is gone."""
+    reach = GLOW_REACH if ink.style.effect == "glow" else REMAINS_REACH
+    missed = widen(first.flaws.ghost_mask(MISSED / 2), round(reach * ink.height) + 1)
+    missed &= ~ink.neighbours & ~ink.others
+    more = replace(ink, tinted=ink.tinted | missed, mask=ink.mask | missed)
+    second = _cleanest(chain([first], inpaintings(image, more, others)))
+    taken = (strongest_channel(cv2.absdiff(second.filled, first.filled)) > SOLID) & ~first.ink.mask
+    # Beyond the strokes, a solid thing is a frame or a sign such as ®, which no label names.
+    beyond = taken & ~widen(hull(ink.strokes), ink.fringe)
+    is_too_much = np.count_nonzero(taken) > MAX_REMAINS * np.count_nonzero(ink.strokes)
+    return first if is_too_much or np.count_nonzero(beyond) > 0.2 * ink.height else second
 
 
-def _shadow(ink: Ink) -> float:
-    return shadow_width(ink.patch, ink.distance, ink.surface, ink.halo) + 0.5
+def _cleanest(erasures: Iterable[Erasure]) -> Erasure:
+    tried = []
+    for erasure in erasures:
+        if erasure.flaws.severity < CLEAN:
+            return erasure
+        tried.append(erasure)
+    return min(tried, key=lambda each: each.flaws.severity)
 
 
-def _first_clean(inspection: ErasureChecks, edited: Image | None) -> Erasure:
-    """The first fill that passes the checks, or else the first fill with its flaw."""
-    ink = inspection.ink
-    if flaw := inspection.mask_flaw():
-        return Erasure(ink, ink.painted(smooth_fill(ink.patch, _rim(ink), rough=True)), flaw)
-    if edited is None:
-        attempts = _inpaintings(inspection)
-        first = next(attempts)
-        return next((each for each in attempts if each.flaw is None), first) if first.flaw else first
-    return _checked(inspection, match_rim(ink.patch, _rim(ink), edited[window_of(ink.box)]))
+def inpaintings(image: Image, ink: Ink, others: Others = NO_OTHERS) -> Iterator[Erasure]:
+    """The exact fill of a plain ground, if it is one, and then the network's."""
+    if plain := plain_fill(ink):
+        wide, spread = replace(ink, mask=plain.mask), np.full(plain.mask.shape, 2 * plain.grain, np.float32)
+        yield _textured(image, wide, plain.fill, spread, ~plain.surface & ~plain.mask, others)
+    learned, spread = learned_fill(ink)
+    grain = grain_of(ink.patch, ~widen(ink.mask | ink.neighbours, 6))
+    unseen = np.maximum(spread * max(ink.strip.scale, 1), grain)  # a shrunk strip hides fine texture
+    unseen *= grain > SMOOTH  # on smooth ground, the only detail to copy is print and ornaments
+    yield _textured(image, ink, made_exact(ink, learned, spread), unseen, ink.neighbours, others)
 
 
-def _inpaintings(inspection: ErasureChecks) -> Iterator[Erasure]:
-    """With the fills that suit the background, the likeliest first."""
-    ink = inspection.ink
-    known, rim = ink.surface & ~ink.mask, _rim(ink)
-    base = smooth_fill(ink.patch, rim)
-    misfit = _misfit(ink, base)
-    ruled = ruled_fill(ink.patch, known, ink.mask, base) if misfit > CLOSE_FIT else None
-    if ruled is not None and _misfit(ink, ruled) < 0.8 * misfit:
-        base = ruled
-    plain = _checked(inspection, base)
-    is_hopeless = misfit >= HOPELESS_FIT or (
-        plain.flaw and plain.flaw.reason == "seam" and plain.severity > HOPELESS_SEAM
+def _textured(image: Image, ink: Ink, fill: Image, spread: Levels, unusable: Mask, others: Others) -> Erasure:
+    """Texture comes from a little beyond the patch too, as a small line's margins hold no whole tile."""
+    filled = ink.painted(fill)
+    if not lacks_texture(spread, ink.mask):
+        return Erasure(ink, filled)
+    margin = max(2.5 * TILE - ink.height / 2, 0)
+    x1, y1, x2, y2 = box = bounding_box(grow(box_quad(ink.box), margin, margin), *image.shape[1::-1])
+    left, top, right, bottom = ink.box
+    patch = window_of((left - x1, top - y1, right - x1, bottom - y1))
+    picture, hole = image[window_of(box)].copy(), np.zeros((y2 - y1, x2 - x1), bool)
+    avoided, spreads = (
+        quad_mask(hole.shape, *in_patch(others, box).values()),
+        np.zeros(hole.shape, np.float32),
     )
-    if inspection.grain > VISIBLE_GRAIN and base is not ruled and not is_hopeless:
-        yield _checked(inspection, grainy_fill(ink.patch, known, ink.mask, rim))
-    yield plain
-    if inspection.grain > VISIBLE_GRAIN / 2 and not is_hopeless:
-        yield _checked(inspection, with_texture(ink.patch, known, ink.mask, base, 3))
-
-
-def _checked(inspection: ErasureChecks, fill: Image) -> Erasure:
-    filled = inspection.ink.painted(fill)
-    return Erasure(inspection.ink, filled, inspection.fill_flaw(filled))
-
-
-def _misfit(ink: Ink, fill: Image) -> float:
-    """In levels, against the background that still shows in the outer part of the mask."""
-    showing = ink.mask & (ink.distance >= max(MIN_HALO - 0.1, 0.5 * ink.halo))
-    return quantile(local_differences(fill, ink.patch, showing), 0.9)
-
-
-def _rim(ink: Ink) -> Mask:
-    """The background next to the mask. Pixels further off would only pull a fill towards their mean."""
-    known = ink.surface & ~ink.mask
-    near = known & widen(ink.mask, 5)
-    # Where an edge or other text stops the mask, its own last pixels are all the background there is.
-    least = max(3.5, 0.5 * ink.halo)
-    last = ink.mask & widen(~ink.surface, 1) & (ink.distance >= least)
-    if last.any() and (
-        ink.halo <= RINGING or tint_beyond(ink.patch, ink.distance, ink.surface, least) < FAINT_TINT
-    ):
-        near |= last
-    return near if near.any() else known
+    picture[patch], hole[patch], spreads[patch] = filled, ink.mask, spread
+    avoided[patch] |= unusable
+    textured = with_texture(picture, hole, ~widen(hole, 1) & ~widen(avoided, 3), spreads)
+    return Erasure(ink, textured[patch].copy())

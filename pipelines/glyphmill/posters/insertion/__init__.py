@@ -20,7 +20,7 @@ from glyphmill.posters.insertion.vlm_check import judge_insertion
 from glyphmill.posters.poster import Poster
 from glyphmill.records.base import Drop
 from glyphmill.records.insertion import InsertionLabels, Span
-from glyphmill.records.prompts import Language
+from glyphmill.records.prompts import Wording
 from glyphmill.records.samples import Draft
 from glyphmill.records.trajectories import Trajectory
 
@@ -31,7 +31,7 @@ def make_insertion(
     poster: Poster,
     eraser: Eraser,
     settings: InsertionSettings,
-    language: Language,
+    wording: Wording,
     product_mask: Image | None = None,
 ) -> Iterator[Draft[InsertionLabels] | Drop]:
     """A Drop for each line that stays in both images, then the pair if any line was erased."""
@@ -51,7 +51,7 @@ def make_insertion(
     if isinstance(erase_line, Drop):
         yield from (_about(lines[index], erase_line) for index in wanted)
         return
-    source, erased, flaws = erase_lines(poster, wanted, erase_line)
+    source, erased, flaws = erase_lines(poster, wanted, erase_line, settings.min_confidence)
     yield from (_about(lines[index], flaws[index]) for index in sorted(flaws))
     if not erased:
         return
@@ -69,7 +69,9 @@ def make_insertion(
         height=height,
         spans=spans,
         existing_boxes=[bounding_box(as_quad(quad), width, height) for quad in kept],
-        prompts=insertion_prompts(spans, language),
+        existing_quads=kept,
+        prompts=insertion_prompts(spans, wording),
+        wording=wording,
         eraser=eraser.name,
         judged_by="measured",
     )

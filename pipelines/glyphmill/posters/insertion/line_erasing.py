@@ -12,16 +12,19 @@ from glyphmill.geometry import Box, Image, Quad, as_quad, bounding_box, quad_siz
 from glyphmill.lettering.erasers import EraseLine
 from glyphmill.lettering.erasing import Erasure, Ink
 from glyphmill.lettering.erasing.ink import in_patch, patch_box
-from glyphmill.lettering.erasing.line import with_shared_shadows
-from glyphmill.lettering.label_check import check_label
+from glyphmill.lettering.label_check import check_label, confirm_reading
 from glyphmill.lettering.leftover_text import read_leftover_text
-from glyphmill.lettering.masks import quad_mask, strongest_channel, window_of
+from glyphmill.lettering.masks import strongest_channel, window_of
+from glyphmill.posters.placement import MAX_OVERLAP, overlaps, share_on_product
 from glyphmill.posters.poster import Poster
 from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.text import comparable
 
-ON_PRODUCT = 0.5  # share of a line's quad; the same as in the paper's reward, which ignores such text
+# From this confidence, a line may reach `insertion.min_confidence` by a reading of its bare ink.
+# Lower confirms lines from which both readings lose the same character.
+SECOND_CHANCE = 0.85
+CUT_OFF = 0.08  # the share of a line's side that may lie on the poster's edge; less refuses flush lines
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,8 @@ def check_eligible(line: Trajectory, settings: InsertionSettings, product_mask: 
     if line.role and line.role not in settings.roles:
         detail = f"its role is {line.role}, which is not in insertion.roles"
         return Drop(reason=f"{line.role}_text", detail=detail, setting="insertion.roles")
-    if line.confidence < settings.min_confidence:
-        return Drop(
-            reason="unsure_reading",
-            detail=f"{line.confidence:.2f} is under insertion.min_confidence",
-            value=line.confidence,
-            limit=settings.min_confidence,
-            setting="insertion.min_confidence",
-        )
+    if line.confidence < min(settings.min_confidence, SECOND_CHANCE):
+        return _unsure(line, settings.min_confidence)
     if (height := min(quad_size(quad))) < settings.min_height:
         return Drop(
             reason="too_small",
@@ -63,40 +60,33 @@ def check_eligible(line: Trajectory, settings: InsertionSettings, product_mask: 
         )
     if not any(each.isalnum() for each in text) or (len(text) == 1 and (text.isascii() or text in "一口十")):
         return Drop(reason="not_only_text", detail="logos, rules and icons are often read as one plain sign")
-    if product_mask is not None:
-        x1, y1, x2, y2 = bounding_box(quad, *product_mask.shape[::-1])
-        under = product_mask[y1:y2, x1:x2]
-        if (
-            under.size
-            and (share := (under[quad_mask(under.shape, quad - (x1, y1))] > 127).mean()) >= ON_PRODUCT
-        ):
-            return Drop(
-                reason="on_product",
-                detail=f"{share:.0%} of it lies on the product",
-                value=share,
-                limit=ON_PRODUCT,
-            )
+    if product_mask is not None and (share := share_on_product(quad, product_mask)) >= MAX_OVERLAP:
+        detail = f"{share:.0%} of it lies on the product"
+        return Drop(reason="on_product", detail=detail, value=share, limit=MAX_OVERLAP)
     return None
 
 
 def erase_lines(
-    poster: Poster, wanted: list[int], erase_line: EraseLine
+    poster: Poster, wanted: list[int], erase_line: EraseLine, min_confidence: float
 ) -> tuple[Image, list[ErasedLine], dict[int, Drop]]:
     """The picture without the lines that passed every check, those lines, and the others' flaws by index.
 
     Each line is erased from the result of those before it, so it has their places as background.
     """
-    lines, quads, source = poster.lines, poster.quads, poster.image.copy()
+    lines, quads, source = list(poster.lines), poster.quads, poster.image.copy()
     erased: dict[int, Erasure] = {}
     flaws: dict[int, Drop] = {}
-    waiting = {index: quads[index] for index in wanted}
     for index in wanted:
-        del waiting[index]
         line, erasure = lines[index], _erase(poster, index, source, erased, erase_line)
         if erasure is None:
-            flaws[index] = Drop(reason="no_ink", detail="nothing stands out from the background")
+            flaws[index] = Drop(reason="no_ink", detail="no strokes were found in its quad")
             continue
-        erasure = with_shared_shadows(erasure, waiting)
+        if line.confidence < min_confidence and not erasure.flaw:
+            confidence = confirm_reading(erasure, line, poster.ocr)
+            if confidence < min_confidence:
+                flaws[index] = _unsure(line, min_confidence)
+                continue
+            lines[index] = line.model_copy(update={"confidence": confidence})
         if flaw := (
             erasure.flaw
             or _cut_off(erasure.ink, source)
@@ -109,10 +99,10 @@ def erase_lines(
 
     leftovers = read_leftover_text(source, [quads[each] for each in erased], poster.ocr)
     for (index, erasure), text in zip(erased.items(), leftovers, strict=True):
-        if text:
+        if set(text) & set(lines[index].text):  # a texture or an edge is read as some other letter
             flaw = Drop(reason="leftover_text", detail=f"OCR still reads {text!r}")
             flaws[index] = flaw.showing(erasure.ink.box, erasure.filled)
-    flaws |= _bound_to_kept(erased, set(range(len(quads))) - (erased.keys() - flaws.keys()))
+    flaws |= _bound_to_kept(erased, quads, set(range(len(quads))) - (erased.keys() - flaws.keys()))
     for index in reversed(erased):
         if index in flaws:
             replace(erased[index], filled=erased[index].ink.patch).paste_into(source)
@@ -143,24 +133,41 @@ def _erase(
     return erase_line(source, quads[index], others)
 
 
+def _unsure(line: Trajectory, min_confidence: float) -> Drop:
+    return Drop(
+        reason="unsure_reading",
+        detail=f"{line.confidence:.2f} is under insertion.min_confidence",
+        value=line.confidence,
+        limit=min_confidence,
+        setting="insertion.min_confidence",
+    )
+
+
 def _cut_off(ink: Ink, image: Image) -> Drop | None:
     x1, y1, x2, y2 = ink.box
-    sides = [(x1 == 0, ink.strokes[:, 0]), (y1 == 0, ink.strokes[0])]
-    sides += [(x2 == image.shape[1], ink.strokes[:, -1]), (y2 == image.shape[0], ink.strokes[-1])]
-    is_cut = any(is_border and strokes.any() for is_border, strokes in sides)
+    # The network is unsure of the last pixels before an edge, so strokes are carried on along the line.
+    along = (1, 5) if ink.face.shape[1] >= ink.face.shape[0] else (5, 1)
+    face = cv2.dilate(ink.face, np.ones(along, np.uint8)) > 127
+    borders = [(x1 == 0, face[:, 0], 1), (y1 == 0, face[0], 0)]
+    borders += [(x2 == image.shape[1], face[:, -1], 1), (y2 == image.shape[0], face[-1], 0)]
+    is_cut = any(is_edge and on.sum() > CUT_OFF * face.any(axis).sum() for is_edge, on, axis in borders)
     return Drop(reason="cut_off", detail="it runs off the poster") if is_cut else None
 
 
-def _bound_to_kept(erased: dict[int, Erasure], kept: set[int]) -> dict[int, Drop]:
-    """Lines whose ink runs together stay or go together, as the one that stayed would show the cut."""
+def _bound_to_kept(erased: dict[int, Erasure], quads: list[Quad], kept: set[int]) -> dict[int, Drop]:
+    """Lines that run together stay or go together.
+
+    The one that stayed would show the cut in its ink, or make the reward take the other for old text.
+    """
     pairs = [
         pair
         for index, erasure in erased.items()
-        for other in erasure.ink.touches
+        for other in in_patch(dict(enumerate(quads)), erasure.ink.box)
+        if other in erasure.ink.touches or (other != index and overlaps(quads[index], quads[other]))
         for pair in ((index, other), (other, index))
     ]
     bound = set(kept)
     while more := {first for first, second in pairs if second in bound} - bound:
         bound |= more
-    drop = Drop(reason="touches_text", detail="its ink runs into text that stays")
+    drop = Drop(reason="touches_text", detail="it runs into text that stays")
     return dict.fromkeys(bound - kept, drop)

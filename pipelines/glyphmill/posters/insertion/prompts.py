@@ -1,11 +1,11 @@
 """The instructions that go with a pair, for inserting its spans and for removing them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from glyphmill.posters.insertion.wordings import INSERT, REMOVE, Sentences
 from glyphmill.posters.quoting import quote
 from glyphmill.records.insertion import Attributes, InsertionLabels, InsertionPrompts, Span
-from glyphmill.records.prompts import Language
+from glyphmill.records.prompts import Language, Wording
 
 MIN_TILT = 5  # degrees; less may be the detector's error
 
@@ -28,60 +28,32 @@ ENGLISH = {
     "ribbon": "ribbon-shaped",
 }  # fmt: skip
 
-
-@dataclass(frozen=True)
-class Wording:
-    simple: str
-    descriptive: str
-    clause: str
-    between_texts: str
-    between_clauses: str
+BETWEEN_TEXTS = {"zh": "、", "en": ", "}
+BETWEEN_CLAUSES = {"zh": "；", "en": ". "}
 
 
-INSERT: dict[Language, Wording] = {
-    "zh": Wording("在海报中添加文字{}。", "{}。保持其余内容不变。", "在{place}添加{look}", "、", "；"),
-    "en": Wording(
-        "Add the text {} to the poster.",
-        "{}. Keep everything else unchanged.",
-        "{place}, add {look}",
-        ", ",
-        ". ",
-    ),
-}
-REMOVE: dict[Language, Wording] = {
-    "zh": Wording(
-        "删除海报中的文字{}。", "{}。补全背景，保持其余内容不变。", "删除{place}的{look}", "、", "；"
-    ),
-    "en": Wording(
-        "Remove the text {} from the poster.",
-        "{}. Restore the background and keep everything else unchanged.",
-        "{place}, remove the {look}",
-        ", ",
-        ". ",
-    ),
-}
+def insertion_prompts(spans: Sequence[Span], wording: Wording) -> InsertionPrompts:
+    return _prompts(spans, wording.language, INSERT[wording.language][wording.number])
 
 
-def insertion_prompts(spans: Sequence[Span], language: Language) -> InsertionPrompts:
-    return _prompts(spans, language, INSERT[language])
+def removal_prompts(labels: InsertionLabels) -> InsertionPrompts:
+    """For the pair reversed, from target to source, in the language and manner of its own prompts."""
+    wording = labels.wording
+    return _prompts(labels.spans, wording.language, REMOVE[wording.language][wording.number])
 
 
-def removal_prompts(labels: InsertionLabels, language: Language | None = None) -> InsertionPrompts:
-    """For the pair reversed, from target to source; by default in the language of its own prompts."""
-    language = language or ("en" if labels.prompts.simple[0].isascii() else "zh")
-    return _prompts(labels.spans, language, REMOVE[language])
+def listed(texts: Sequence[str], language: Language) -> str:
+    return BETWEEN_TEXTS[language].join(quote(text, language) for text in texts)
 
 
-def _prompts(spans: Sequence[Span], language: Language, wording: Wording) -> InsertionPrompts:
-    texts = [quote(span.text, language) for span in spans]
+def _prompts(spans: Sequence[Span], language: Language, sentences: Sentences) -> InsertionPrompts:
     describe = _in_chinese if language == "zh" else _in_english
     clauses = [
-        wording.clause.format(**describe(span.attributes, text))
-        for span, text in zip(spans, texts, strict=True)
+        sentences.clause.format(**describe(span.attributes, quote(span.text, language))) for span in spans
     ]
     return InsertionPrompts(
-        simple=wording.simple.format(wording.between_texts.join(texts)),
-        descriptive=wording.descriptive.format(wording.between_clauses.join(clauses)),
+        simple=sentences.simple.format(listed([span.text for span in spans], language)),
+        descriptive=sentences.descriptive.format(BETWEEN_CLAUSES[language].join(clauses)),
     )
 
 
@@ -95,7 +67,8 @@ def _in_chinese(looks: Attributes, text: str) -> dict[str, str]:
         return "".join(CHINESE[name] for name in names if name)
 
     font = "圆体" if looks.font_style == "rounded" else words(looks.font_style)
-    font = words(looks.weight) + font if font else ""
+    if weight := words(looks.weight):
+        font = weight + (font or "体")
     look = f"{words(looks.direction, looks.size, looks.colour)}{font}文字{text}"
     if looks.effect not in (None, "none"):
         look += f"，带{words(looks.effect)}效果"

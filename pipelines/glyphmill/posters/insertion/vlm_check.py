@@ -6,7 +6,6 @@ from glyphmill.media.images import decode_image
 from glyphmill.posters.insertion.prompts import insertion_prompts
 from glyphmill.records.base import Drop
 from glyphmill.records.insertion import InsertionLabels, Span
-from glyphmill.records.prompts import Language
 from glyphmill.records.samples import Draft
 from glyphmill.text import comparable
 from glyphmill.vlm.client import VlmClient
@@ -16,9 +15,7 @@ from glyphmill.vlm.removals import SeenSpan, judge_removal
 LOOKS = {"colour", "effect", "font_style", "weight", "panel"}
 
 
-def judge_insertion(
-    draft: Draft[InsertionLabels], client: VlmClient, language: Language
-) -> Draft[InsertionLabels] | Drop:
+def judge_insertion(draft: Draft[InsertionLabels], client: VlmClient) -> Draft[InsertionLabels] | Drop:
     """The pair with the VLM's attributes, or why it refused. A server's failure is a RetryableError."""
     labels = draft.labels
     source, target = (
@@ -32,7 +29,7 @@ def judge_insertion(
     if not _same_text(texts, seen):
         return Drop(reason="vlm_other_text", detail=f"OCR read {texts}, and the VLM {seen}")
     spans = [_described(span, verdict.spans) for span in labels.spans]
-    changes = {"spans": spans, "prompts": insertion_prompts(spans, language), "judged_by": client.model}
+    changes = {"spans": spans, "prompts": insertion_prompts(spans, labels.wording), "judged_by": client.model}
     return Draft(labels.model_copy(update=changes), draft.files)
 
 

@@ -1,8 +1,5 @@
 """Whether a character can be replaced, and whether that went well."""
 
-from dataclasses import replace
-from typing import Any
-
 import cv2
 import numpy as np
 
@@ -10,10 +7,9 @@ from glyphmill.geometry import Image, Quad, flatten
 from glyphmill.lettering.analysed_line import AnalysedLine
 from glyphmill.lettering.char_segmentation import STRAY
 from glyphmill.lettering.compositing import PatchEdit
-from glyphmill.lettering.erasing import find_flaw
 from glyphmill.lettering.font_matching import MIN_ODD_SIZE_RESEMBLANCE, MIN_RESEMBLANCE
 from glyphmill.lettering.line_frame import widened
-from glyphmill.lettering.masks import Levels, hull, median_colour, widen, window_of
+from glyphmill.lettering.masks import Levels, median_colour, quad_mask, widen, window_of
 from glyphmill.lettering.matte import length, opponent
 from glyphmill.ocr import Ocr
 from glyphmill.records.base import Drop
@@ -71,24 +67,12 @@ def check_erasure(line: AnalysedLine, index: int) -> Drop | None:
     """A line that crosses a picture in one place may still be clean around this character."""
     if line.erasure.flaw is None:
         return None
-    ink, rect, size = line.erasure.ink, line.bodies[index], line.size(index)
-    stretch = widened(rect, size * np.roll([0.25, 0.55], line.frame.along))
-    x1, y1, _, _ = box = line.box_around(stretch, 2)
-    window = window_of(box)
-    planes: dict[str, Any] = {
-        name: value[window].copy()
-        for name, value in vars(ink).items()
-        if isinstance(value, np.ndarray) and value.shape[:2] == ink.mask.shape
-    }
-    quad = line.frame.quad(widened(rect, 0.1 * size)) - np.array([x1, y1], np.float32)
-    planes["strokes"] &= line.within(window, *rect[:, line.frame.along])
-    if not planes["strokes"].any():
-        return character_drop("not_separable", line, index, "no strokes")
-    planes["body"] = hull(planes["strokes"])
-    flaw = find_flaw(replace(ink, quad=quad, **planes), np.ascontiguousarray(line.erasure.filled[window]))
+    ink = line.erasure.ink
+    stretch = widened(line.bodies[index], line.size(index) * np.roll([0.25, 0.55], line.frame.along))
+    flaw = line.erasure.flaws.flaw(quad_mask(ink.mask.shape, line.frame.quad(stretch)))
     if flaw is None:
         return None
-    drop = character_drop("erased_badly", line, index, f"{flaw.reason} {flaw.detail}", flaw.value, flaw.limit)
+    drop = character_drop("erased_badly", line, index, flaw.detail, flaw.value, flaw.limit)
     return drop.showing(ink.box, line.erasure.filled)
 
 
@@ -139,14 +123,14 @@ def _is_cluttered(line: AnalysedLine, index: int) -> bool:
     """A part of an ornament that comes this close may have been taken for a stroke."""
     ink = line.erasure.ink
     around = widened(line.cells[index].rect, CLEARANCE * line.size(index))
-    stray, foreign = (
+    stray, kept = (
         line.frame.straighten(each.view(np.uint8), around).view(bool)
-        for each in (line.segmentation.owners == STRAY, ink.foreign & ~widen(ink.neighbours, 3))
+        for each in (line.segmentation.owners == STRAY, ~ink.mask & ~widen(ink.neighbours, 3))
     )
-    if stray.any() or not foreign.any():
+    if stray.any() or not kept.any():
         return bool(stray.any())
     marks = _standing_out(line.frame.straighten(line.erasure.filled, around))
-    return bool((marks[foreign] > MAX_LEFT * line.colours.contrasts[index]).any())
+    return bool((marks[kept] > MAX_LEFT * line.colours.contrasts[index]).any())
 
 
 def _standing_out(place: Image) -> Levels:

@@ -63,7 +63,7 @@ def search_poster(
                 return candidates
     # A flawed line often gives nothing for its cost, and hardly ever allows `reset`.
     needed: list[ReplacementStyle] = ["in_place"] if "in_place" in wanted else wanted
-    for index, erasure in sorted(flawed, key=lambda each: each[1].severity):
+    for index, erasure in sorted(flawed, key=lambda each: each[1].flaws.severity):
         if has_enough(needed):
             break
         yield from try_line(index, erasure)

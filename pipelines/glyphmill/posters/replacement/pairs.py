@@ -24,7 +24,7 @@ from glyphmill.posters.replacement.replaceable import Replaceable
 from glyphmill.posters.replacement.reset import edit_by_resetting
 from glyphmill.posters.replacement.targets import find_targets
 from glyphmill.records.base import Drop
-from glyphmill.records.prompts import Language
+from glyphmill.records.prompts import LanguageChoice, Wording
 from glyphmill.records.replacement import ReplacementLabels, ReplacementStyle
 from glyphmill.records.samples import Draft
 
@@ -37,7 +37,7 @@ def make_replacements(
     scorer: Ocr,
     fonts: FontSet,
     settings: ReplacementSettings,
-    language: Language,
+    language: LanguageChoice,
     rng: np.random.Generator,
 ) -> Iterator[Draft[ReplacementLabels] | Drop]:
     """Up to `settings.pairs_per_poster` pairs, one at a time, and why lines or characters were refused.
@@ -67,7 +67,7 @@ class _PairMaker:
     scorer: Ocr
     fonts: FontSet
     settings: ReplacementSettings
-    language: Language
+    language: LanguageChoice
     rng: np.random.Generator
     _faces_to_come: list[Face] = field(default_factory=list)
 
@@ -158,6 +158,7 @@ class _PairMaker:
         box: Box = (left + x1, top + y1, left + x2, top + y2)
         position = candidate.line.cells[candidate.index].position
         score = glyph_score(edit.target, candidate.quad, new, self.scorer)
+        wording = Wording.draw(self.language, self.rng)
         labels = ReplacementLabels(
             width=self.poster.image.shape[1],
             height=self.poster.image.shape[0],
@@ -177,7 +178,8 @@ class _PairMaker:
             level=level(new),
             look_alike=new in look_alikes(candidate.old),
             glyph_score=None if score is None else float(f"{score:.4g}"),
-            prompts=write_prompts(trajectory, position, new, self.poster.lines, self.language),
+            prompts=write_prompts(trajectory, position, new, self.poster.lines, wording),
+            wording=wording,
         )
         source = self.poster.png.patched(patch_box, edit.source)
         target = source.patched(box, edit.target[y1:y2, x1:x2])

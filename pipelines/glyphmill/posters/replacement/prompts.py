@@ -1,4 +1,4 @@
-"""Two wordings of a replacement, which single out one character of one line."""
+"""Two prompts for a replacement, which single out one character of one line."""
 
 from collections.abc import Sequence
 
@@ -6,19 +6,87 @@ import numpy as np
 
 from glyphmill.geometry import as_quad, quad_size
 from glyphmill.posters.quoting import quote
-from glyphmill.records.prompts import Language
+from glyphmill.records.prompts import Wording
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.text import unspaced
 
-WORDINGS = {
+# Each is a short prompt, and a full one that also asks for all else to stay. The first is the paper's.
+SENTENCES = {
     "zh": (
-        "将{where}{line}中的{which}{old}修改为{new}",
-        "把图中{where}文字{line}里的{which}{old}字换成{new}，字体、颜色和其余内容保持不变。",
+        (
+            "将{where}{line}中的{which}{old}修改为{new}",
+            "把图中{where}文字{line}里的{which}{old}字换成{new}，字体、颜色和其余内容保持不变。",
+        ),
+        (
+            "把{where}{line}里的{which}{old}改成{new}",
+            "请将海报上{where}{line}中的{which}{old}替换为{new}，样式与原字一致，其他部分不要改动。",
+        ),
+        (
+            "用{new}替换{where}{line}中的{which}{old}",
+            "用{new}字替换图中{where}{line}里的{which}{old}字，沿用原来的字体和颜色，别的都不变。",
+        ),
+        (
+            "请把{where}{line}的{which}{old}字写成{new}",
+            "请把{where}文案{line}的{which}{old}字改写成{new}，大小、位置和效果照旧，其余保持原样。",
+        ),
+        (
+            "{where}{line}中的{which}{old}应为{new}，请更正",
+            "图中{where}{line}里的{which}{old}应该是{new}。请只更正这一个字，并保持字体风格。",
+        ),
+        (
+            "帮我把{where}{line}里的{which}{old}换成{new}",
+            "帮我把这张图{where}{line}里的{which}{old}换成{new}，要和旁边的字协调，别的地方不用动。",
+        ),
+        (
+            "修改{where}文字{line}：{which}{old}改为{new}",
+            "修改海报中{where}文字{line}：{which}{old}改为{new}，其他文字和背景与原图一致。",
+        ),
+        (
+            "在{where}{line}中，以{new}代替{which}{old}",
+            "在{where}{line}中去掉{which}{old}，在原处以相同的样式写上{new}，此外不做任何修改。",
+        ),
     ),
     "en": (
-        "In {line}{where}, change {which}{old} to {new}.",
-        "Replace {which}{old} in the text {line}{where} with {new}. "
-        "Keep the font, the colour and everything else as they are.",
+        (
+            "In {line}{where}, change {which}{old} to {new}.",
+            "Replace {which}{old} in the text {line}{where} with {new}. "
+            "Keep the font, the colour and everything else as they are.",
+        ),
+        (
+            "Swap {which}{old} in {line}{where} for {new}.",
+            "On this poster, swap {which}{old} in {line}{where} for {new} in the same style. "
+            "Change nothing else.",
+        ),
+        (
+            "Use {new} instead of {which}{old} in {line}{where}.",
+            "Use {new} instead of {which}{old} in the line {line}{where}, with the same typeface and colour. "
+            "Leave the rest alone.",
+        ),
+        (
+            "Please rewrite {which}{old} in {line}{where} as {new}.",
+            "Please rewrite {which}{old} in the copy {line}{where} as {new}. "
+            "Its size, place and effects stay, and so does all else.",
+        ),
+        (
+            "In {line}{where}, {which}{old} should be {new}.",
+            "In {line}{where}, {which}{old} should be {new}. "
+            "Correct only that character, and match the lettering.",
+        ),
+        (
+            "Turn {which}{old} in {line}{where} into {new}.",
+            "Turn {which}{old} in {line}{where} into {new}, so that it suits the characters beside it. "
+            "Don't touch anything else.",
+        ),
+        (
+            "Edit the text {line}{where}: {which}{old} becomes {new}.",
+            "Edit the text {line}{where}: {which}{old} becomes {new}. "
+            "The other text and the background should match the original.",
+        ),
+        (
+            "Put {new} in place of {which}{old} in {line}{where}.",
+            "Erase {which}{old} from {line}{where}, and put {new} there in the same style. "
+            "Make no other change.",
+        ),
     ),
 }
 WHICH = {"zh": "第{number}个", "en": "the {ordinal} "}
@@ -37,10 +105,10 @@ WHERE = {
 
 
 def write_prompts(
-    line: Trajectory, position: int, new: str, poster: Sequence[Trajectory], language: Language
+    line: Trajectory, position: int, new: str, poster: Sequence[Trajectory], wording: Wording
 ) -> tuple[str, str]:
     """`poster` holds all lines, as the text may be repeated in or inside another."""
-    old = line.text[position]
+    old, language = line.text[position], wording.language
     which = ""
     if line.text.count(old) > 1:
         which = _numbered(WHICH[language], line.text.count(old, 0, position + 1))
@@ -50,7 +118,9 @@ def write_prompts(
         direction, number = _rank(line, twins)
         where = _numbered(WHERE[language][direction], number)
     quoted = {name: quote(text, language) for name, text in (("line", line.text), ("old", old), ("new", new))}
-    short, full = (wording.format(where=where, which=which, **quoted) for wording in WORDINGS[language])
+    short, full = (
+        each.format(where=where, which=which, **quoted) for each in SENTENCES[language][wording.number]
+    )
     return short, full
 
 
@@ -67,6 +137,6 @@ def _rank(line: Trajectory, twins: Sequence[Trajectory]) -> tuple[str, int]:
     return "both", 1 + int(counts[np.where(np.abs(y) > apart, y, x) < 0].sum())
 
 
-def _numbered(wording: str, number: int) -> str:
+def _numbered(phrase: str, number: int) -> str:
     suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return wording.format(number=number, ordinal=f"{number}{suffix}")
+    return phrase.format(number=number, ordinal=f"{number}{suffix}")

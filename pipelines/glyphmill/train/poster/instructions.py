@@ -1,11 +1,12 @@
-"""Prompts in the wording that the datasets have, for edits that come without one."""
+"""Prompts in the datasets' first wording, for edits that come without one."""
 
 from collections.abc import Sequence
 
 from glyphmill.errors import Rejected, UsageError
-from glyphmill.posters.insertion.prompts import INSERT
+from glyphmill.posters.insertion.prompts import listed
+from glyphmill.posters.insertion.wordings import INSERT
 from glyphmill.posters.quoting import quote
-from glyphmill.posters.replacement.prompts import WORDINGS
+from glyphmill.posters.replacement.prompts import SENTENCES
 from glyphmill.records.benchmark import InsertionCase, ReplacementCase
 from glyphmill.records.prompts import Language
 
@@ -19,8 +20,7 @@ def insertion_prompt(spans: Sequence[str], language: Language = "zh") -> str:
     """
     if not all(span.strip() for span in spans):
         raise UsageError("A text to add is blank.")
-    wording = INSERT[language]
-    return wording.simple.format(wording.between_texts.join(quote(span, language) for span in spans))
+    return INSERT[language][0].simple.format(listed(spans, language))
 
 
 def replacement_prompt(line: str, old: str, new: str, language: Language = "zh") -> str:
@@ -33,7 +33,7 @@ def replacement_prompt(line: str, old: str, new: str, language: Language = "zh")
             f"{old!r} must be a part of the line {line!r}, and neither it nor the new text blank."
         )
     texts = {name: quote(text, language) for name, text in (("line", line), ("old", old), ("new", new))}
-    return WORDINGS[language][0].format(where="", which="", **texts)
+    return SENTENCES[language][0][0].format(where="", which="", **texts)
 
 
 def line_with(old: str, lines: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 
 from glyphmill.dataset.samples import Sample
-from glyphmill.geometry import Box, Image, Quad, as_quad, bounding_box, box_quad
+from glyphmill.geometry import Image, Quad, as_quad
 from glyphmill.records.insertion import InsertionSample
 from glyphmill.records.replacement import ReplacementSample
 
@@ -60,7 +60,7 @@ class Request:
 @dataclass(frozen=True)
 class Insertion:
     spans: list[str]
-    existing_boxes: list[Box]
+    existing_quads: list[Quad]
     product_mask: Image | None
 
 
@@ -91,9 +91,9 @@ def fit_pair(sample: Sample, wording: int, side: int, preview_side: int) -> Pair
     goal: Insertion | Replacement
     if isinstance(labels, InsertionSample):
         prompts = (labels.prompts.simple, labels.prompts.descriptive)
-        boxes = [bounding_box(box_quad(box) * scale, *size) for box in labels.existing_boxes]
+        existing = [as_quad(quad) * scale for quad in labels.existing_quads]
         mask = _resized_mask(sample.image("mask"), size) if "mask.png" in sample.files else None
-        goal = Insertion([span.text for span in labels.spans], boxes, mask)
+        goal = Insertion([span.text for span in labels.spans], existing, mask)
     else:
         assert isinstance(labels, ReplacementSample)
         prompts = labels.prompts

@@ -37,7 +37,7 @@ class OcrReward(Reward):
     def __call__(self, pair: Pair, edited: Image) -> dict[str, float]:
         goal = pair.goal
         if isinstance(goal, Insertion):
-            posters = [edited], [pair.request.source], [goal.spans], [goal.existing_boxes]
+            posters = [edited], [pair.request.source], [goal.spans], [goal.existing_quads]
             (text,) = text_parts(*posters, self._ocr, [goal.product_mask], self._settings.ssim)
             parts = text._asdict() | {"gate_open": text.span > GATE}
             return {name: float(value) for name, value in parts.items() if value is not None}
