@@ -52,6 +52,8 @@ class Grounds:
             angle = pick(rng, (0, np.pi / 2, np.pi / 2, rng.uniform(0, np.pi), rng.uniform(0, np.pi)))
             edge = (along(angle) + bend - rng.normal(0, 35)) / pick(rng, (1, 1, 1.5, 3, 10))
             ground = over(ground, self._surface(rng, scale), (edge * pick(rng, (-1, 1)) + 0.5).clip(0, 1))
+        for _ in range(rng.integers(1, 3) if rng.random() < 0.16 else 0):
+            ground = over(ground, self._surface(rng, scale), _cut_out(rng))
         for _ in range(rng.integers(1, 4) if rng.random() < 0.15 else 0):
             place = rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT)
             ground = self.icon(rng, ground, place, log_uniform(rng, 25, 330), pick(rng, (1, 1, 0.3)))
@@ -76,6 +78,19 @@ class Grounds:
         if kind < 0.46:
             return _pattern(rng, colour)
         return _crop(rng, pick(rng, self.textures if kind < 0.64 else self.photos), scale)
+
+
+def _cut_out(rng: Generator) -> Layer:
+    """The outline of a product or a block of colour, whose corner or curve reaches into the scene."""
+    turns = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(3, 7)))
+    if rng.random() < 0.6:
+        turns = np.arange(sides := pick(rng, (4, 4, 60))) * 2 * np.pi / sides + np.pi / 4
+    corners = np.stack([np.cos(turns), np.sin(turns)], 1) * (log_uniform(rng, 30, 260), log_uniform(rng, 30, 200))
+    angle = pick(rng, (0, rng.uniform(0, np.pi)))
+    corners = corners @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]
+    corners += np.array([rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT * 2 / 3)]) - pick(rng, corners) * 0.9
+    alpha = cv2.fillPoly(np.zeros(X.shape, np.uint8), [np.int32(corners * 16)], 255, cv2.LINE_AA, 4)
+    return np.float32(alpha) / 255
 
 
 def _crop(rng: Generator, photo: Image, scale: float) -> Layer:
@@ -152,7 +167,11 @@ def with_panel(rng: Generator, ground: Layer, ink: Bounds, cells: list[Bounds]) 
             pads[pick(rng, (1, 3))] += rng.uniform(30, 200)
         radius = pick(rng, (0, 0, rng.uniform(4, 20), 99))
         outside = _outside(ink, tuple(pads + np.array([1, 0, 1, 0]) * min(radius, 30) / 2), radius)
-        if rng.random() < 0.12:  # a brush stroke or a torn edge
+        if rng.random() < 0.2:  # slanted, pointed or notched ends
+            rise = Y - (ink[1] + ink[3]) / 2
+            lean = pick(rng, (rise, np.abs(rise) * np.sign(X - (ink[0] + ink[2]) / 2))) * rng.uniform(-0.7, 0.7)
+            outside = _outside(ink, tuple(pads + np.array([12, 0, 12, 0])), 0, np.float32(X + lean))
+        elif rng.random() < 0.12:  # a brush stroke or a torn edge
             outside += noise(rng, rng.uniform(8, 40), rng.uniform(3, 20)) * 3 - 4
     alpha = (0.5 - outside).clip(0, 1)
     if rng.random() < 0.15:
@@ -195,12 +214,12 @@ def with_rule(rng: Generator, ground: Layer, ink: Bounds, colour: Layer) -> Laye
     return over(ground, colour, (0.5 - outside).clip(0, 1))
 
 
-def _outside(bounds: Bounds, pads: tuple[float, ...], radius: float) -> Layer:
+def _outside(bounds: Bounds, pads: tuple[float, ...], radius: float, across: Layer = X) -> Layer:
     """The signed distance from a rounded rectangle."""
     x1, y1, x2, y2 = (
         float(edge + sign * pad) for edge, pad, sign in zip(bounds, pads, (-1, -1, 1, 1), strict=True)
     )
     radius = max(min(radius, (x2 - x1) / 2, (y2 - y1) / 2), 0)
-    x = np.abs(X - (x1 + x2) / 2) - ((x2 - x1) / 2 - radius)
+    x = np.abs(across - (x1 + x2) / 2) - ((x2 - x1) / 2 - radius)
     y = np.abs(Y - (y1 + y2) / 2) - ((y2 - y1) / 2 - radius)
     return cv2.magnitude(np.maximum(x, 0), np.maximum(y, 0)) + np.minimum(np.maximum(x, y), 0) - radius

@@ -131,12 +131,14 @@ def main() -> None:
     parser.add_argument("--clip-art", type=Path, default=Path("/usr/share/openclipart/png"))
     parser.add_argument("--latin-fonts", type=Path, default=Path("/usr/share/fonts"))
     parser.add_argument("--work", type=Path, required=True, help="for the generated data, about 15 GB")
-    parser.add_argument("--scenes", type=int, help="fewer than the recipe's, for a trial")
+    parser.add_argument("--scenes", type=int, help="other than the recipe's")
     parser.add_argument("--steps", type=int, help="other than the recipe's")
+    parser.add_argument("--round", type=int, default=0, help="above 0: go on from --work, with new scenes")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="the folder that receives the ONNX file")
     options = parser.parse_args()
     recipe = RECIPES[options.network]
-    seeds = recipe.seeds[: options.scenes]
+    first = recipe.seeds.start + options.round * 200_000
+    seeds = range(first, first + (options.scenes or len(recipe.seeds)))
     cv2.setNumThreads(1)
     options.work.mkdir(parents=True, exist_ok=True)
     stored = options.work / f"scenes-{seeds.start}-{seeds.stop}.npy"
@@ -147,6 +149,8 @@ def main() -> None:
     torch.manual_seed(0)
     network, batches = recipe.network(), recipe.batches(np.load(stored, "r"), np.random.default_rng(0), BATCH)
     steps, checkpoint = options.steps or recipe.steps, options.work / f"{options.network}.pt"
+    if options.round:
+        network.load_state_dict(torch.load(checkpoint))
     train(network, recipe.losses, batches, steps, checkpoint)
     export(network, recipe.channels, options.out / f"{options.network}.onnx")
 
