@@ -21,12 +21,13 @@ import numpy as np
 import glyphmill
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.evaluate.scoring import ScoringModels, score_case
-from glyphmill.evaluate.texts import language_of, similarity
+from glyphmill.evaluate.texts import language_of
 from glyphmill.geometry import as_quad, rectify
 from glyphmill.glyphs.reference import quad_mask
 from glyphmill.media.clips import Clip
 from glyphmill.ocr import load_ocr, ocr_models
 from glyphmill.records.benchmark import VideoCase, quads_on
+from glyphmill.text import similarity
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.plain_methods import background_scores, warping_error

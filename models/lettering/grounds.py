@@ -85,7 +85,10 @@ def _cut_out(rng: Generator) -> Layer:
     turns = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(3, 7)))
     if rng.random() < 0.6:
         turns = np.arange(sides := pick(rng, (4, 4, 60))) * 2 * np.pi / sides + np.pi / 4
-    corners = np.stack([np.cos(turns), np.sin(turns)], 1) * (log_uniform(rng, 30, 260), log_uniform(rng, 30, 200))
+    corners = np.stack([np.cos(turns), np.sin(turns)], 1) * (
+        log_uniform(rng, 30, 260),
+        log_uniform(rng, 30, 200),
+    )
     angle = pick(rng, (0, rng.uniform(0, np.pi)))
     corners = corners @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]
     corners += np.array([rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT * 2 / 3)]) - pick(rng, corners) * 0.9
@@ -169,7 +172,9 @@ def with_panel(rng: Generator, ground: Layer, ink: Bounds, cells: list[Bounds]) 
         outside = _outside(ink, tuple(pads + np.array([1, 0, 1, 0]) * min(radius, 30) / 2), radius)
         if rng.random() < 0.2:  # slanted, pointed or notched ends
             rise = Y - (ink[1] + ink[3]) / 2
-            lean = pick(rng, (rise, np.abs(rise) * np.sign(X - (ink[0] + ink[2]) / 2))) * rng.uniform(-0.7, 0.7)
+            lean = pick(rng, (rise, np.abs(rise) * np.sign(X - (ink[0] + ink[2]) / 2))) * rng.uniform(
+                -0.7, 0.7
+            )
             outside = _outside(ink, tuple(pads + np.array([12, 0, 12, 0])), 0, np.float32(X + lean))
         elif rng.random() < 0.12:  # a brush stroke or a torn edge
             outside += noise(rng, rng.uniform(8, 40), rng.uniform(3, 20)) * 3 - 4

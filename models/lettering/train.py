@@ -23,6 +23,7 @@ from models.lettering.strips import fill_batches, ink_batches, write_strips
 
 BATCH = 24
 RATE = 3e-3
+TRAINED_SIZE = 0.1  # the RMS of a filter before a batch norm; a smaller one would change faster at this RATE
 LAYER_WEIGHTS = torch.tensor([1.5, 1, 2, 1, 0.6]).view(1, 5, 1, 1)
 
 
@@ -124,6 +125,30 @@ def export(network: nn.Module, channels: int, path: Path) -> None:
     onnx.save(model, path)
 
 
+def load_exported(network: nn.Module, path: Path, run: Callable[[], object]) -> None:
+    """Undoes `export`, which folds each batch norm into its convolution. `run` passes one batch through."""
+    graph = onnx.load(path).graph
+    arrays = {each.name.removesuffix(".half"): onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    convolutions = (node.input[1:] for node in graph.node if node.op_type == "Conv")
+    folded: list[Tensor] = []
+
+    def load(layer: nn.Module, inputs: tuple[Tensor]) -> None:
+        if isinstance(layer, nn.BatchNorm2d):
+            bias, scale = folded
+            layer.weight.copy_(scale * (inputs[0].var((0, 2, 3)) + layer.eps).sqrt())
+            layer.bias.copy_(scale * inputs[0].mean((0, 2, 3)) + bias)
+        elif isinstance(layer, nn.Conv2d):
+            weight, bias = (torch.tensor(arrays[name]).float() for name in next(convolutions))
+            if layer.bias is None:
+                folded[:] = bias, weight.square().mean((1, 2, 3)).sqrt() / TRAINED_SIZE + 1e-8
+                layer.weight.copy_(weight / folded[1].view(-1, 1, 1, 1))
+            else:
+                layer.load_state_dict({"weight": weight, "bias": bias})
+
+    with torch.no_grad(), nn.modules.module.register_module_forward_pre_hook(load):
+        run()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", choices=RECIPES)
@@ -133,7 +158,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="for the generated data, about 15 GB")
     parser.add_argument("--scenes", type=int, help="other than the recipe's")
     parser.add_argument("--steps", type=int, help="other than the recipe's")
-    parser.add_argument("--round", type=int, default=0, help="above 0: go on from --work, with new scenes")
+    parser.add_argument("--round", type=int, default=0, help="above 0: go on from the shipped weights")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="the folder that receives the ONNX file")
     options = parser.parse_args()
     recipe = RECIPES[options.network]
@@ -148,11 +173,14 @@ def main() -> None:
         unfinished.rename(stored)
     torch.manual_seed(0)
     network, batches = recipe.network(), recipe.batches(np.load(stored, "r"), np.random.default_rng(0), BATCH)
-    steps, checkpoint = options.steps or recipe.steps, options.work / f"{options.network}.pt"
+    name = f"{options.network}.onnx"
     if options.round:
-        network.load_state_dict(torch.load(checkpoint))
-    train(network, recipe.losses, batches, steps, checkpoint)
-    export(network, recipe.channels, options.out / f"{options.network}.onnx")
+        first_batch = next(recipe.batches(np.load(stored, "r"), np.random.default_rng(1), 8 * BATCH))
+        load_exported(network, WEIGHTS / name, lambda: recipe.losses(network, *first_batch))
+    train(
+        network, recipe.losses, batches, options.steps or recipe.steps, options.work / f"{options.network}.pt"
+    )
+    export(network, recipe.channels, options.out / name)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from glyphmill.driver.building import annotate, build
     from glyphmill.driver.demo import demo
     from glyphmill.driver.preparation import prepare
+    from glyphmill.editing.edit_requests import BoxEdit
+    from glyphmill.editing.typeset import PosterTypesetter, VideoTypesetter
     from glyphmill.evaluate.making import make_benchmark
     from glyphmill.evaluate.scoring import evaluate_predictions
     from glyphmill.evaluate.store import open_benchmark
@@ -33,9 +35,12 @@ if TYPE_CHECKING:
 # Imported on first use, so that `glyphmill --help` need not wait for OpenCV or Arrow.
 _MODULES = {
     "BenchmarkSettings": "config.benchmark",
+    "BoxEdit": "editing.edit_requests",
     "PosterEditor": "train.poster.editing",
+    "PosterTypesetter": "editing.typeset",
     "Settings": "config.settings",
     "VideoEditor": "train.video.editing",
+    "VideoTypesetter": "editing.typeset",
     "annotate": "driver.building",
     "build": "driver.building",
     "clean": "dataset.cleaning",
@@ -58,11 +63,11 @@ _MODULES = {
     "write_report": "report.writing",
 }
 __all__ = [
-    "BenchmarkSettings", "GlyphmillError", "PosterEditor", "RetryableError", "Settings", "UsageError",
-    "VideoEditor", "__version__", "annotate", "build", "clean", "demo", "discover", "evaluate_predictions",
-    "export_annotations", "glyph_reference", "load_settings", "make_benchmark", "open_benchmark",
-    "open_checkpoint", "open_dataset", "open_reviews", "prepare", "select_hard_examples", "train_model",
-    "training_settings", "verify", "write_report",
+    "BenchmarkSettings", "BoxEdit", "GlyphmillError", "PosterEditor", "PosterTypesetter", "RetryableError",
+    "Settings", "UsageError", "VideoEditor", "VideoTypesetter", "__version__", "annotate", "build", "clean",
+    "demo", "discover", "evaluate_predictions", "export_annotations", "glyph_reference", "load_settings",
+    "make_benchmark", "open_benchmark", "open_checkpoint", "open_dataset", "open_reviews", "prepare",
+    "select_hard_examples", "train_model", "training_settings", "verify", "write_report",
 ]  # fmt: skip
 
 

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 
 from glyphmill.config.servers import VlmSettings
 from glyphmill.evaluate.cases.selection import Candidate, CaseKind, choose, in_turns, interleaved, quotas
-from glyphmill.evaluate.cases.surfaces import find_surface
 from glyphmill.evaluate.cases.targets import TargetWriter, length_of
 from glyphmill.evaluate.cases.videos import group_edits
-from glyphmill.evaluate.texts import language_of, similarity
+from glyphmill.evaluate.texts import language_of
 from glyphmill.geometry import box_quad, flatten, quad_size, shared_area
 from glyphmill.media.clips import Clip, encode_clip
 from glyphmill.records.benchmark import Edit
+from glyphmill.text import similarity
+from glyphmill.video.surfaces import find_surface
 from glyphmill.vlm.client import VlmClient
 from support.servers import ChatServer, completion
 

@@ -9,8 +9,9 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from glyphmill.evaluate.fidelity import MAX_PSNR, psnr, ssim
 from glyphmill.evaluate.networks import frechet_distance
 from glyphmill.evaluate.summary import Observation, estimate
-from glyphmill.evaluate.texts import insertion_scores, language_of, similarity
+from glyphmill.evaluate.texts import insertion_scores, language_of
 from glyphmill.evaluate.warping_error import Motion, opencv_flow
+from glyphmill.text import similarity
 from support.plain_methods import background_scores, warping_error
 
 

@@ -17,7 +17,7 @@ SHARED_FLAGS = {
     "--ocr": ("ocr.engine", "ENGINE", "onnx (default) or paddleocr"),
 }
 BUILD_FLAGS = {
-    "--subsets": ("subsets", "NAMES", "some of video,insertion,replacement (default: all)"),
+    "--subsets": ("subsets", "NAMES", "some of video,video_pairs,insertion,replacement (default: all)"),
     "--splits": ("splits", "TRAIN,VALIDATION,TEST", "shares of the sources (default: 0.9,0.05,0.05)"),
     "--fonts": ("fonts", "starter|URL", "default: the catalogue of 50, fetched on first use"),
     "--pairs-per-poster": ("replacement.pairs_per_poster", "N", "replacement pairs from each poster"),

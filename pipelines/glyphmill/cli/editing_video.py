@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 import glyphmill
-from glyphmill.cli.editing import editor_parser, report_predictions
+from glyphmill.cli.editing import editor_parser, is_typeset, model_processes, report_predictions, wishes
 from glyphmill.errors import UsageError
 
 
@@ -19,6 +19,16 @@ def register(editors: Any) -> None:
         default=[],
         metavar=("OLD", "NEW"),
         help="wherever OCR finds the line OLD, or else a line that holds it; may be repeated",
+    )
+    parser.add_argument(
+        "--add", action="append", default=[], metavar="TEXT", help="to write in a blank --box"
+    )
+    parser.add_argument(
+        "--box",
+        nargs=5,
+        type=float,
+        metavar=("FRAME", "X1", "Y1", "X2", "Y2"),
+        help="the place of one --replace, --remove or --add, which is then followed without OCR",
     )
     parser.add_argument(
         "--edits", metavar="FILE", help="JSON: texts with their frames and quads, without OCR"
@@ -41,33 +51,39 @@ def register(editors: Any) -> None:
 def _edit(args: argparse.Namespace) -> int:
     from rich.console import Console
 
-    from glyphmill.train.recipes import require_extra
+    from glyphmill.editing.edit_requests import read_edits
+    from glyphmill.editing.predicting import is_benchmark
 
-    require_extra()
-    from glyphmill.train.predicting import is_benchmark
-    from glyphmill.train.video.edit_requests import read_edits
-
-    has_cases = is_benchmark(args.input)
-    if has_cases and (args.replace or args.edits or args.caption):
+    typeset, has_cases = is_typeset(args, ("frames", "whole_frame", "caption"), ()), is_benchmark(args.input)
+    if has_cases and (args.replace or args.remove or args.add or args.box or args.edits or args.caption):
         raise UsageError(
-            "A benchmark has its own edits and captions. Leave out --replace, --edits and --caption."
+            "A benchmark has its own edits and captions. "
+            "Leave out --replace, --remove, --add, --box, --edits and --caption."
         )
-    edits = read_edits(args.edits) if args.edits else []
-    editor = glyphmill.VideoEditor(
-        args.checkpoint,
-        steps=args.steps,
-        guidance=args.guidance,
-        frames=args.frames,
-        base_model=args.base_model,
-        models=args.models,
-        whole_frame=args.whole_frame,
-        crf=args.crf,
-        console=Console(stderr=True),
-    )
-    options = {"seed": args.seed, "overwrite": args.overwrite}
-    if has_cases:
-        return report_predictions(editor.edit_benchmark(args.input, args.out, **options))
-    editor.edit_clip(args.input, args.out, args.replace, edits=edits, caption=args.caption or "", **options)
+    if args.add and not args.box:
+        raise UsageError("--add needs a place: pass --box FRAME X1 Y1 X2 Y2.")
+    asked: dict[str, Any] = wishes(args) | {
+        "edits": read_edits(args.edits) if args.edits else [],
+        "caption": args.caption or "",
+    }
+    options: dict[str, Any] = {"models": args.models, "crf": args.crf, "console": Console(stderr=True)}
+    if typeset:
+        typesetter = glyphmill.VideoTypesetter(fonts=args.fonts or "catalogue", **options)
+        if has_cases:
+            return report_predictions(
+                typesetter.edit_benchmark(args.input, args.out, overwrite=args.overwrite)
+            )
+        typesetter.edit_clip(args.input, args.out, overwrite=args.overwrite, **asked)
+    else:
+        with model_processes():
+            names = ("steps", "guidance", "frames", "base_model", "whole_frame")
+            editor = glyphmill.VideoEditor(
+                args.checkpoint, **{name: getattr(args, name) for name in names}, **options
+            )
+            run = {"seed": args.seed, "overwrite": args.overwrite}
+            if has_cases:
+                return report_predictions(editor.edit_benchmark(args.input, args.out, **run))
+            editor.edit_clip(args.input, args.out, **asked, **run)
     print(f"Edited clip: {args.out}")
     if not args.crf:
         print("It is lossless H.264, which QuickTime and some browsers do not play. For those, add --crf 17.")

@@ -10,7 +10,9 @@ from glyphmill.errors import UsageError, check_choice
 if TYPE_CHECKING:
     from glyphmill.storage.folder import Folder
 
-TASK_NAMES = "video_replacement, video_addition, insertion_simple, insertion_descriptive, replacement"
+TASK_NAMES = (
+    "video_replacement, video_addition, video_removal, insertion_simple, insertion_descriptive, replacement"
+)
 SPLITS = ("train", "validation", "test")
 
 
@@ -48,7 +50,14 @@ def register(commands: Any) -> None:
         metavar="PREDICTIONS",
         help="a method's folder, with ID.mp4 or ID.png for each case",
     )
-    parser.add_argument("--baselines", action="store_true", help="also score the sources and the references")
+    parser.add_argument(
+        "--baselines",
+        action="store_true",
+        help="also score the sources, the references and the typeset editor",
+    )
+    parser.add_argument(
+        "--fonts", default="starter", metavar="SET", help="for that editor (default: starter)"
+    )
     parser.add_argument("--tasks", metavar="NAMES", help="only these, with commas between")
     parser.add_argument("--out", metavar="FILE", help="write all results, each case's too, as JSON")
     parser.add_argument("--breakdown", action="store_true", help="also print rows by language, direction...")
@@ -116,6 +125,7 @@ def _sizes(given: list[str], tasks: list[Any]) -> dict[str, Any]:
 def _eval(args: argparse.Namespace) -> int:
     from glyphmill.cli.results import print_results
     from glyphmill.config.ocr import OcrSettings
+    from glyphmill.evaluate.scoring import TYPESET
     from glyphmill.evaluate.summary import ALL
 
     out = _results_file(args.out) if args.out else None
@@ -123,6 +133,7 @@ def _eval(args: argparse.Namespace) -> int:
         args.benchmark,
         args.predictions,
         baselines=args.baselines,
+        fonts=args.fonts,
         tasks=_tasks(args.tasks),
         flow=args.flow,
         fid=args.fid,
@@ -134,7 +145,7 @@ def _eval(args: argparse.Namespace) -> int:
         out[0].fs.makedirs(out[0].root, exist_ok=True)
         out[0].fs.pipe_file(out[0].path(out[1]), results.model_dump_json(indent=1).encode())
     usable = {row.method for row in results.rows if row.group == ALL and row.failures < row.cases}
-    return 0 if usable == {row.method for row in results.rows} else 1
+    return 0 if usable >= {row.method for row in results.rows} - {TYPESET} else 1
 
 
 def _results_file(url: str) -> tuple["Folder", str]:

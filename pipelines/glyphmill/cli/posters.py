@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import glyphmill
 from glyphmill.cli.building import parse_assignment
-from glyphmill.cli.editing import add_model_flags, editor_parser, report_predictions
+from glyphmill.cli.editing import (
+    add_model_flags,
+    editor_parser,
+    is_typeset,
+    model_processes,
+    report_predictions,
+    wishes,
+)
 from glyphmill.errors import UsageError
 
 if TYPE_CHECKING:
@@ -38,10 +45,25 @@ def register(commands: Any, editors: Any) -> None:
 
     about = "edit the text in a poster, or in a benchmark's poster cases"
     parser = editor_parser(editors, "poster", about, "picture")
-    wish = parser.add_mutually_exclusive_group()
-    wish.add_argument("--prompt", metavar="TEXT", help="the instruction, in your own words")
-    wish.add_argument("--add", action="append", metavar="TEXT", help="a line to insert; may be repeated")
-    wish.add_argument("--replace", nargs=2, metavar=("OLD", "NEW"), help="a character to change")
+    parser.add_argument("--prompt", metavar="TEXT", help="the instruction, in your own words")
+    parser.add_argument(
+        "--add", action="append", default=[], metavar="TEXT", help="a line to insert; may be repeated"
+    )
+    parser.add_argument(
+        "--replace",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("OLD", "NEW"),
+        help="a character to change; for typeset any word or line, and it may be repeated",
+    )
+    parser.add_argument(
+        "--box",
+        nargs=4,
+        type=float,
+        metavar=("X1", "Y1", "X2", "Y2"),
+        help="for typeset: the place of one --replace, --remove or --add",
+    )
     parser.add_argument(
         "--line", metavar="TEXT", help="the whole line that OLD stands in (default: OCR finds it)"
     )
@@ -57,13 +79,10 @@ def register(commands: Any, editors: Any) -> None:
 def _select(args: argparse.Namespace) -> int:
     values = dict(map(parse_assignment, args.set))
     values |= {name: getattr(args, name) for name in SELECTION_FLAGS if getattr(args, name) is not None}
-    options = _model_options(args)
-    selection = glyphmill.select_hard_examples(
-        args.checkpoint, args.data, args.out, values, overwrite=args.overwrite, **options
-    )
-    from glyphmill.train.ranks import disband
-
-    disband()
+    with model_processes():
+        selection = glyphmill.select_hard_examples(
+            args.checkpoint, args.data, args.out, values, overwrite=args.overwrite, **_model_options(args)
+        )
     if selection.is_main:
         for task, keys in selection.keys.items():
             print(f"Kept {len(keys):,} of {selection.candidates[task]:,} {task} candidates.")
@@ -72,17 +91,46 @@ def _select(args: argparse.Namespace) -> int:
 
 
 def _edit(args: argparse.Namespace) -> int:
-    options = _model_options(args)
-    from glyphmill.train.predicting import is_benchmark
+    from glyphmill.editing.predicting import is_benchmark
 
-    has_wish, has_cases = args.add or args.replace or args.prompt is not None, is_benchmark(args.input)
+    typeset, has_cases = is_typeset(args, ("prompt", "line"), ("remove", "box")), is_benchmark(args.input)
+    has_wish = args.add or args.replace or args.remove or args.prompt is not None
+    if has_cases and (has_wish or args.box):
+        raise UsageError(
+            "A benchmark has its own prompts. Leave out --prompt, --add, --replace, --remove and --box."
+        )
+    if not has_cases and not has_wish:
+        choices = "--add, --replace or --remove" if typeset else "--add, --replace or --prompt"
+        raise UsageError(f"Say what to do with the picture: pass {choices}.")
+    if typeset:
+        return _typeset(args, has_cases)
+    with model_processes():
+        return _edit_with_model(args, has_cases)
+
+
+def _typeset(args: argparse.Namespace, has_cases: bool) -> int:
+    from rich.console import Console
+
+    editor = glyphmill.PosterTypesetter(
+        fonts=args.fonts or "catalogue", models=args.models, console=Console(stderr=True)
+    )
+    if has_cases:
+        return report_predictions(editor.edit_benchmark(args.input, args.out, overwrite=args.overwrite))
+    editor.edit_file(args.input, args.out, overwrite=args.overwrite, **wishes(args))
+    print(f"Edited picture: {args.out}")
+    return 0
+
+
+def _edit_with_model(args: argparse.Namespace, has_cases: bool) -> int:
     if args.line and not args.replace:
         raise UsageError("--line says where the character of --replace stands. Pass both.")
-    if has_cases and has_wish:
-        raise UsageError("A benchmark has its own prompts. Leave out --prompt, --add and --replace.")
-    if not has_cases and not has_wish:
-        raise UsageError("Say what to do with the picture: pass --add, --replace or --prompt.")
-    editor = glyphmill.PosterEditor(args.checkpoint, steps=args.steps, guidance=args.guidance, **options)
+    if bool(args.add) + len(args.replace) + (args.prompt is not None) > 1:
+        raise UsageError(
+            "A checkpoint takes one instruction: --prompt, one --replace, or any number of --add."
+        )
+    editor = glyphmill.PosterEditor(
+        args.checkpoint, steps=args.steps, guidance=args.guidance, **_model_options(args)
+    )
     options = {"seed": args.seed, "overwrite": args.overwrite}
     if has_cases:
         return report_predictions(
@@ -99,7 +147,7 @@ def _prompt(args: argparse.Namespace, editor: "PosterEditor") -> str:
     from glyphmill.train.poster.instructions import insertion_prompt, replacement_prompt
 
     if args.replace:
-        old, new = args.replace
+        old, new = args.replace[0]
         return replacement_prompt(args.line or editor.find_line(args.input, old), old, new, args.language)
     return insertion_prompt(args.add, args.language) if args.add else args.prompt
 
@@ -107,7 +155,4 @@ def _prompt(args: argparse.Namespace, editor: "PosterEditor") -> str:
 def _model_options(args: argparse.Namespace) -> dict[str, Any]:
     from rich.console import Console
 
-    from glyphmill.train.recipes import require_extra
-
-    require_extra()
     return {"base_model": args.base_model, "models": args.models, "console": Console(stderr=True)}

@@ -11,6 +11,7 @@ from glyphmill.records.samples import Split
 PAPER_SIZES: dict[BenchmarkTask, int] = {
     "video_replacement": 398,
     "video_addition": 42,
+    "video_removal": 50,  # VTEdit has none
     "insertion_simple": 629,
     "insertion_descriptive": 1235,
     "replacement": 200,

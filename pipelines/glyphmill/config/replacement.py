@@ -10,6 +10,8 @@ class ReplacementSettings(Record):
     """At most this many; a poster with no usable line gives none."""
     reset_share: float = Field(default=0.5, ge=0, le=1)
     """The share of pairs whose whole line is set again in both images. The rest are made in place."""
+    word_share: float = Field(default=0, ge=0, le=1)
+    """The share of pairs that change a word or a price, in Chinese or English. The paper has none."""
     characters: str | None = Field(default=None, min_length=1)
     """Your own target characters, in one string. By default the 4,605 of levels 2 and 3."""
     min_strokes: int = Field(default=1, ge=1)

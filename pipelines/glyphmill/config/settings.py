@@ -21,11 +21,12 @@ from glyphmill.config.reading import ReadingSettings
 from glyphmill.config.replacement import ReplacementSettings
 from glyphmill.config.servers import EditorSettings, VlmSettings
 from glyphmill.config.tracking import TrackingSettings
+from glyphmill.config.video_pairs import VideoPairSettings
 from glyphmill.config.windows import WindowSettings
 from glyphmill.records.base import Record
 from glyphmill.records.prompts import LanguageChoice
 
-SubsetChoice = Literal["video", "insertion", "replacement"]  # the names of `subsets.SUBSETS`
+SubsetChoice = Literal["video", "video_pairs", "insertion", "replacement"]  # the names of `subsets.SUBSETS`
 Shares = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 
@@ -48,6 +49,7 @@ class Settings(Record):
     reading: ReadingSettings = Field(default_factory=ReadingSettings)
     tracking: TrackingSettings = Field(default_factory=TrackingSettings)
     windows: WindowSettings = Field(default_factory=WindowSettings)
+    video_pairs: VideoPairSettings = Field(default_factory=VideoPairSettings)
     insertion: InsertionSettings = Field(default_factory=InsertionSettings)
     replacement: ReplacementSettings = Field(default_factory=ReplacementSettings)
     holdout: HoldoutSettings = Field(default_factory=HoldoutSettings)

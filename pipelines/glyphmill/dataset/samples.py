@@ -10,7 +10,7 @@ from glyphmill.errors import UsageError
 from glyphmill.geometry import Image
 from glyphmill.media.clips import Clip
 from glyphmill.media.images import decode_image
-from glyphmill.records.samples import SampleLabels, SubsetName
+from glyphmill.records.samples import Draft, SampleLabels, SubsetName
 from glyphmill.subsets import subset_named
 from glyphmill.subsets.base import LabelledLine, SampleSummary, Subset
 
@@ -46,16 +46,22 @@ class Sample:
         """The RGB pixels of `source`, `target` or `mask`."""
         return decode_image(self.files[f"{name}.png"], max_pixels=self.labels.width * self.labels.height)
 
-    def frames(self) -> Iterator[Image]:
-        """The RGB frames of a `video` sample."""
-        return (frame.rgb for frame in Clip(io.BytesIO(self.files["mp4"])).frames())
+    def frames(self, name: str = "") -> Iterator[Image]:
+        """The RGB frames of a `video` sample, or of a video pair's `source`, `target` or `mask`."""
+        return (frame.rgb for frame in Clip(io.BytesIO(self.files[f"{name}.mp4".lstrip(".")])).frames())
+
+    def reversed(self) -> "Sample":
+        """A pair with its source and target swapped. A video pair's target is then the real footage."""
+        return self._as(self.definition.reverse(self.labels, self.files), "reversed")
 
     def as_removal(self) -> "Sample":
-        """An `insertion` sample reversed: the source has the text, and the prompts ask to remove it."""
-        removal = self.definition.as_removal(self.labels, self.files)
-        if removal is None:
-            raise UsageError(f"{self.key} is a {self.subset} sample, which cannot be reversed.")
-        return replace(self, labels=removal.labels, files=removal.files)
+        """A pair that adds text, reversed: the source has the text, and the prompts ask to remove it."""
+        return self._as(self.definition.as_removal(self.labels, self.files), "reversed into a removal")
+
+    def _as(self, turned: Draft | None, how: str) -> "Sample":
+        if turned is None:
+            raise UsageError(f"{self.key} is a {self.subset} sample, which cannot be {how}.")
+        return replace(self, labels=turned.labels, files=turned.files)
 
     def pack(self) -> bytes:
         """Tar members with no time or owner, so that equal samples give equal bytes."""

@@ -126,8 +126,10 @@ def _holdout_faults(dataset: Dataset) -> Iterator[str]:
     train = dataset.table("index", ["split", "new", "font"]).filter(pc.field("split") == "train")
     for column, kind in (("new", "characters"), ("font", "fonts")):
         held = pa.array(list(getattr(dataset.manifest.held_out, kind)), pa.string())
-        used = train[column].filter(pc.is_in(train[column], held)).unique()
-        yield from _some(used, f"held-out {kind} are used in train")
+        used = train[column].drop_null().unique()
+        if column == "new":  # it may be a word
+            used = pa.array(sorted(set("".join(used.to_pylist()))), pa.string())
+        yield from _some(used.filter(pc.is_in(used, held)), f"held-out {kind} are used in train")
 
 
 def _review_faults(dataset: Dataset) -> Iterator[str]:

@@ -26,6 +26,7 @@ from glyphmill.inputs.discovery import Listing
 from glyphmill.records.sources import Source
 from glyphmill.stages.run import Run
 from glyphmill.stages.worker_pool import worker_pool_of
+from glyphmill.storage.folder import Folder
 
 Location = str | os.PathLike[str]
 
@@ -52,6 +53,7 @@ def build(
     if workers is None and runner_name(beam_flags):
         workers = 1  # a cluster has workers of its own
     notify = (lambda notice: console.print(notice, markup=False)) if console else lambda notice: None
+    settings = settings if overwrite else _with_own_subsets(settings or Settings(), Folder(out))
     run = prepare(out, settings, models=models, workers=workers, notify=notify)
     store.adopt(run.folder)
     with writing(run.folder) as check_held, closing(worker_pool_of(run.id)):
@@ -68,6 +70,13 @@ def annotate(
 ) -> Summary:
     """Only find, track and read the text. Takes the options of `build`, which can later reuse the results."""
     return build(inputs, out, (settings or Settings()).model_copy(update={"subsets": ()}), **options)
+
+
+def _with_own_subsets(settings: Settings, folder: Folder) -> Settings:
+    """A dataset keeps its subsets unless others are named, even when a release has more of them."""
+    if "subsets" in settings.model_fields_set or not (manifest := store.read_manifest(folder)):
+        return settings
+    return settings.model_copy(update={"subsets": manifest.settings["subsets"] or settings.subsets})
 
 
 def _bring_up_to_date(

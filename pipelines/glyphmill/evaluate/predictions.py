@@ -42,13 +42,13 @@ class Predictions:
 
 
 class Baseline:
-    """The benchmark's own files as predictions: its sources, or its glyph references and target posters."""
+    """The benchmark's own files as predictions: its sources, or its targets and else its glyph references."""
 
     def __init__(self, benchmark: Benchmark, is_untouched: bool) -> None:
         self._benchmark, self._is_untouched = benchmark, is_untouched
 
     def read(self, case: Case) -> bytes:
-        answer = case.reference if isinstance(case, VideoCase) else case.target
+        answer = case.target or (case.reference if isinstance(case, VideoCase) else None)
         if (path := case.source if self._is_untouched else answer) is None:
             raise Rejected("missing", "the case has no reference or target")
         return self._benchmark.read(path)

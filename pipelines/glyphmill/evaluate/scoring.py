@@ -1,8 +1,9 @@
 """`glyphmill eval`: several methods' predictions against one benchmark."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -16,9 +17,11 @@ from glyphmill.evaluate.predictions import Method, Url, open_methods
 from glyphmill.evaluate.store import Benchmark
 from glyphmill.evaluate.summary import ALL, summarize
 from glyphmill.evaluate.texts import unknown_characters
+from glyphmill.evaluate.typeset_baseline import typeset_case
 from glyphmill.evaluate.video_scores import VideoScorer
 from glyphmill.evaluate.warping_error import FlowEstimator, opencv_flow
 from glyphmill.evaluate.workers import Pool, open_pool
+from glyphmill.glyphs.fonts import load_fonts
 from glyphmill.media.images import decode_image
 from glyphmill.ocr import Ocr, load_ocr, ocr_models
 from glyphmill.records.benchmark import TASKS, BenchmarkTask, Case, VideoCase
@@ -28,6 +31,7 @@ from glyphmill.version import VERSION
 
 FlowChoice = Literal["opencv", "raft", "none"]
 FID = "FID"
+TYPESET = "(typeset)"
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class ScoringModels:
     ocr: OcrSettings
     models: str | None
     flow: FlowChoice
+    typeset_fonts: str | None = None
+    """With these, `typeset` edits each case and is scored too."""
 
     def flows(self) -> dict[str, FlowEstimator]:
         if self.flow == "raft":
@@ -49,6 +55,7 @@ def evaluate_predictions(
     predictions: Url | Sequence[Url] | Mapping[str, Url] = (),
     *,
     baselines: bool = False,
+    fonts: str = "starter",
     tasks: Sequence[BenchmarkTask] = TASKS,
     flow: FlowChoice = "opencv",
     fid: bool = False,
@@ -57,8 +64,9 @@ def evaluate_predictions(
     workers: int | None = None,
     console: Console | None = None,
 ) -> Results:
-    """Score each folder of `predictions`. `baselines` adds the untouched sources and the references.
+    """Score each folder of `predictions`.
 
+    `baselines` adds the untouched sources, the references, and what `typeset` makes with `fonts`.
     Keep `ocr` at float32, as by default: int8 tips near ties, and lowers the scores of rare characters.
     """
     for task in tasks:
@@ -71,7 +79,10 @@ def evaluate_predictions(
         raise UsageError(f"{opened.folder} has no case of {', '.join(tasks)}.")
     posters = [case for case in cases if not isinstance(case, VideoCase)]
     instruments = ScoringModels(
-        ocr or OcrSettings(precision="float32"), models_folder(models), "none" if cases == posters else flow
+        ocr or OcrSettings(precision="float32"),
+        models_folder(models),
+        "none" if cases == posters else flow,
+        fonts if baselines else None,
     )
     checksums = _load(instruments, fid and bool(posters))
     notices = _unreadable(cases, load_ocr(instruments.ocr, instruments.models))
@@ -82,14 +93,21 @@ def evaluate_predictions(
     with open_pool(1 if workers is None and instruments.flow == "raft" else workers, console) as pool:
 
         def score(case: Case) -> list[CaseResult]:
-            files = {name: _fetch(method, case) for name, method in methods.items()}
-            return pool.compute(case.id, score_case, case, opened.read(case.source), files, instruments)
+            files = {name: _or_refusal(partial(method.read, case)) for name, method in methods.items()}
+            truth = opened.read(case.target) if isinstance(case, VideoCase) and case.target else None
+            return pool.compute(
+                case.id, score_case, case, opened.read(case.source), files, instruments, truth
+            )
 
         results = [result for scored in pool.map("Scoring", score, cases) for result in scored]
         rows = summarize({case.id: case for case in cases}, results)
         if fid and posters:
             distances = _distances(opened, posters, methods, results, instruments.models, pool)
-            for row in (row for row in rows if row.group == ALL and row.table != "video"):
+            for row in (
+                row
+                for row in rows
+                if row.group == ALL and not row.table.startswith("video") and row.method != TYPESET
+            ):
                 if (row.table, row.method) in distances:
                     row.scores[FID] = Estimate(value=distances[row.table, row.method])
                 else:
@@ -108,18 +126,25 @@ def evaluate_predictions(
 
 
 def score_case(
-    case: Case, source: bytes, predictions: Mapping[str, bytes | Rejected], instruments: ScoringModels
+    case: Case,
+    source: bytes,
+    predictions: Mapping[str, bytes | Rejected],
+    instruments: ScoringModels,
+    truth: bytes | None = None,
 ) -> list[CaseResult]:
     """Only a fault of the prediction's own file is a failure. Any other, such as the OCR's, is raised."""
     ocr = load_ocr(instruments.ocr, instruments.models)
     try:
         judge = (
-            VideoScorer(case, source, ocr, instruments.flows())
+            VideoScorer(case, source, ocr, instruments.flows(), truth)
             if isinstance(case, VideoCase)
             else PosterScorer(case, source, ocr)
         )
     except Rejected as fault:
         raise UsageError(f"The benchmark's {case.source} cannot be used: {fault.detail}.") from None
+    if instruments.typeset_fonts:
+        fonts = load_fonts(instruments.typeset_fonts)
+        predictions = {**predictions, TYPESET: _or_refusal(lambda: typeset_case(case, source, ocr, fonts))}
     results = []
     for method, prediction in predictions.items():
         try:
@@ -131,9 +156,9 @@ def score_case(
     return results
 
 
-def _fetch(method: Method, case: Case) -> bytes | Rejected:
+def _or_refusal(predict: Callable[[], bytes]) -> bytes | Rejected:
     try:
-        return method.read(case)
+        return predict()
     except Rejected as fault:
         return fault
 
@@ -141,6 +166,8 @@ def _fetch(method: Method, case: Case) -> bytes | Rejected:
 def _load(instruments: ScoringModels, fid: bool) -> dict[str, str]:
     """Get every model before any work is done, and return their checksums."""
     folder = instruments.models
+    if instruments.typeset_fonts:
+        load_fonts(instruments.typeset_fonts)
     checksums = {model.name: model.checksum(folder) for model in ocr_models(instruments.ocr)}
     for weights, load, is_used in (
         (RAFT, load_raft, instruments.flow == "raft"),

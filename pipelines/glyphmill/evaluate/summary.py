@@ -22,7 +22,7 @@ class Observation(NamedTuple):
 
 
 def table_of(case: Case) -> str:
-    return "video" if isinstance(case, VideoCase) else case.task
+    return "video" if case.task in ("video_replacement", "video_addition") else case.task
 
 
 def summarize(cases: Mapping[str, Case], results: Sequence[CaseResult]) -> list[Row]:

@@ -4,25 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rapidfuzz.distance import Levenshtein
-
 from glyphmill.errors import UsageError
 from glyphmill.glyphs.characters import is_han
 from glyphmill.ocr import Ocr
-from glyphmill.text import caseless
+from glyphmill.text import caseless, similarity
 
 MATCHED = 0.5  # the reward's least similarity for a target to count as written
 PARTIAL, PARTIAL_WORTH = 0.7, 0.5  # the metric's similarity for a partial match, and its α
-
-
-def similarity(first: str, second: str) -> float:
-    """NED: 1 less the edit distance over the longer length. Two empty texts are equal.
-
-    >>> similarity("全场八折", "全场九折")
-    0.75
-    """
-    longer = max(len(first), len(second))
-    return (longer - Levenshtein.distance(first, second)) / longer if longer else 1.0
 
 
 def language_of(text: str) -> str:

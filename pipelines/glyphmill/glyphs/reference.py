@@ -68,7 +68,9 @@ def reference_face() -> Face:
 
 @lru_cache(maxsize=32)
 def draw_glyphs(text: str, vertical: bool) -> Image:
-    """The paper's G: one grey channel, cropped to the ink. Read-only, as it is shared."""
+    """The paper's G: one grey channel, cropped to the ink, or plain for no text. Shared, so read-only."""
+    if not text:
+        return np.broadcast_to(np.uint8(GREY), (2, 2))
     face = reference_face()
     if lacking := "".join(dict.fromkeys(c for c in text if not c.isspace() and not face.file.maps(c))):
         raise UsageError(f"The reference font, {face.family}, cannot draw {lacking!r} in {text!r}.")

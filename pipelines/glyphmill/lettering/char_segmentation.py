@@ -27,7 +27,7 @@ WHOLE_BLOT = 0.85
 
 @dataclass(frozen=True)
 class Cell:
-    """One Han character, or a run of other characters."""
+    """One Han character, or a run of other characters, or one of those if the line is cut by letter."""
 
     text: str
     position: int
@@ -49,21 +49,26 @@ class Segmentation:
     """For each pixel of the patch, the index of the cell whose ink it is, NO_INK or STRAY."""
 
 
-def split_line(text: str, vertical: bool) -> list[tuple[int, str]]:
+def split_line(text: str, by_letter: bool) -> list[tuple[int, str]]:
     """Each cell's position and text. Letters and digits run together, as they are kerned and may touch."""
 
     def run_of(item: tuple[int, str]) -> int:
-        return -1 if item[1].isascii() and not item[1].isspace() and not vertical else item[0]
+        return -1 if item[1].isascii() and not item[1].isspace() and not by_letter else item[0]
 
     runs = (list(run) for _, run in groupby(enumerate(text), run_of))
     return [(run[0][0], "".join(each for _, each in run)) for run in runs if not run[0][1].isspace()]
 
 
 def segment_line(
-    coverage: Coverage, frame: LineFrame, text: str, fired: Sequence[float], reference: Face
+    coverage: Coverage,
+    frame: LineFrame,
+    text: str,
+    fired: Sequence[float],
+    reference: Face,
+    by_letter: bool = False,
 ) -> Segmentation | None:
     """`fired` holds each character's CTC position along the frame. None if the ink is too little to cut."""
-    runs = split_line(text, frame.along == 1)
+    runs = split_line(text, by_letter or frame.along == 1)
     inked = coverage > INKED
     if np.count_nonzero(inked) < 4 * len(runs):
         return None
@@ -75,6 +80,11 @@ def segment_line(
     centres = np.array([np.mean(fired[at : at + len(run)]) for at, run in runs]) - start
     ems = [outline(reference, run).size[frame.along] if reference.draws(run) else 0.5 for _, run in runs]
     widths = np.array(ems) * _em_along(size, centres, [is_han(run) for _, run in runs])
+    if by_letter and not frame.along and reference.draws(text) and not any(map(is_han, text)):
+        # Letters are often condensed or widened, and the recognizer fires off their middles.
+        em_along, em_across = (len(profile), size) / outline(reference, text).size
+        widths = np.array(ems) * min(em_along, 1.3 * em_across)
+        centres += (len(profile) + (widths[0] - widths[-1]) / 2 - centres[0] - centres[-1]) / 2
     cuts = _cheapest_cuts(profile, centres, widths, size)
     if cuts is None:
         return None

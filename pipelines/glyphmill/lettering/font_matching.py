@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphmill.glyphs.characters import strokes
+from glyphmill.glyphs.characters import is_han, strokes
 from glyphmill.glyphs.faces import Face
 from glyphmill.glyphs.shapes import describe
 from glyphmill.lettering.glyph_outlines import outline
@@ -30,6 +30,7 @@ LONGLIST = 24
 SHORTLIST = 7
 COMPARED_CHARACTERS = 4
 TELLING_STROKES = 7  # simpler characters look the same in every face
+BARE_LETTERS = "Iijl1oO0"
 WEIGHED_CHARACTER = "洁"
 # Ink must correlate this well with its text. Less uses fancier lettering, and cells that were cut wrongly.
 MIN_RESEMBLANCE = 0.6
@@ -90,12 +91,11 @@ def resemblance(features: GlyphFeatures, text: str, faces: Sequence[Face], enoug
 
 
 def rank_faces(all_features: dict[str, GlyphFeatures], faces: Sequence[Face]) -> list[FontMatch]:
-    """The faces most like these Han characters, best first. `all_features` has the surest first."""
-    telling = sorted(all_features, key=lambda each: (strokes(each) or 0) < TELLING_STROKES)[
-        :COMPARED_CHARACTERS
-    ]
-    stem = np.median([features.stem for features in all_features.values()])
-    faces = sorted(faces, key=lambda face: abs(math.log(stem / _usual_stem(face))))[:LONGLIST]
+    """The faces most like these characters, best first. `all_features` has the surest first."""
+    telling = sorted(all_features, key=_is_simple)[:COMPARED_CHARACTERS]
+    if all(map(is_han, all_features)):
+        stem = np.median([features.stem for features in all_features.values()])
+        faces = sorted(faces, key=lambda face: abs(math.log(stem / _usual_stem(face))))[:LONGLIST]
     # One character may flatter a whole family, so the best sans and serif go on in any case.
     first = _ranked(faces, {each: all_features[each] for each in telling[:1]})
     best_of_style = {match.face.style: match for match in reversed(first)}
@@ -105,6 +105,10 @@ def rank_faces(all_features: dict[str, GlyphFeatures], faces: Sequence[Face]) ->
     ]
     faces = list(dict.fromkeys(match.face for match in going_on)) or faces
     return _ranked(faces, {each: all_features[each] for each in telling})
+
+
+def _is_simple(character: str) -> bool:
+    return character in BARE_LETTERS or (strokes(character) or TELLING_STROKES) < TELLING_STROKES
 
 
 def _ranked(faces: Sequence[Face], all_features: dict[str, GlyphFeatures]) -> list[FontMatch]:

@@ -54,8 +54,9 @@ class _Hypothesis:
 
 
 def analyse_line(
-    trajectory: Trajectory, erasure: Erasure, reading: SecondReading, fonts: FontSet
+    trajectory: Trajectory, erasure: Erasure, reading: SecondReading, fonts: FontSet, by_letter: bool = False
 ) -> AnalysedLine | Drop:
+    """With `by_letter`, Latin words are cut into letters too."""
     text = trajectory.text
     ink = erasure.ink
     if unspaced(reading.text) != unspaced(text):
@@ -64,7 +65,7 @@ def analyse_line(
     mattes = candidate_mattes(erasure)
     is_outlined = ink.style.effect == "outline"
     hypotheses = (
-        _hypothesis(matte, frame, text, fired)
+        _hypothesis(matte, frame, text, fired, by_letter)
         for matte in (mattes[1:] if is_outlined else mattes)  # all the ink would take the outline for strokes
         if (matte > 0.5).any()
         for frame in fit_frames(matte, ink.quad, trajectory.vertical)
@@ -77,7 +78,7 @@ def analyse_line(
         # The strokes' edges lie on their outline, not on the background.
         under = apply_effects(effects, erasure.filled.astype(np.float32), hypothesis.coverage)
         matte = matte_over(erasure, under, hypothesis.coverage)
-        hypothesis = _hypothesis(matte, hypothesis.frame, text, fired) or hypothesis
+        hypothesis = _hypothesis(matte, hypothesis.frame, text, fired, by_letter) or hypothesis
         effects = _effects(erasure, hypothesis)
     if ink.style.effect in ("outline", "shadow", "glow", "3d") and not effects:
         return Drop(
@@ -102,10 +103,10 @@ def _plain_faces() -> tuple[Face, ...]:
 
 
 def _hypothesis(
-    coverage: Coverage, frame: LineFrame, text: str, fired: NDArray[np.float32]
+    coverage: Coverage, frame: LineFrame, text: str, fired: NDArray[np.float32], by_letter: bool
 ) -> _Hypothesis | None:
     segmentation = segment_line(
-        coverage, frame, text, frame.locate(fired)[:, frame.along].tolist(), _plain_faces()[0]
+        coverage, frame, text, frame.locate(fired)[:, frame.along].tolist(), _plain_faces()[0], by_letter
     )
     if segmentation is None:
         return None
@@ -136,7 +137,10 @@ def _complete(
     coverage, frame, segmentation = hypothesis.coverage, hypothesis.frame, hypothesis.segmentation
     cells = list(zip(segmentation.cells, hypothesis.all_features, hypothesis.scores, strict=True))
     # Cells that were cut wrongly, or that something crosses, would mislead.
-    surest = sorted((each for each in cells if each[0].is_han), key=lambda each: -each[2])
+    han = [each for each in cells if each[0].is_han]
+    surest = sorted(
+        han or [each for each in cells if each[0].text.isalnum()] or cells, key=lambda each: -each[2]
+    )
     all_features = {cell.text: features for cell, features, score in surest if score >= 0.7 * surest[0][2]}
     matches = rank_faces(all_features, fonts.faces)
     likest = [match.face for match in matches]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphmill.geometry import Box
+from glyphmill.geometry import Box, Image
 from glyphmill.glyphs.faces import Face
 from glyphmill.lettering.char_segmentation import Cell
 from glyphmill.lettering.glyph_outlines import body_of, draw, outline
@@ -112,17 +112,18 @@ def render_text(
     shape: tuple[int, ...],
     blur: float,
     bolder: float = 0,
+    gain: float | None = None,
 ) -> RenderedText:
-    """`text` with its ink filling `rect`, and its strokes `bolder` pixels thicker than the face's."""
+    """`text` with its ink filling `rect`, and its strokes `bolder` pixels thicker than the face's.
+
+    Its coverage is multiplied by `gain`, or else so that its strokes reach 1.
+    """
     em = float(((rect[1] - rect[0]) / outline(face, text).size).max())
     fineness = 3 if em < 48 else 2
     glyph = draw(face, text, fineness * em).coverage
     edges = _edge_length(as_coverage(glyph)) / np.array(glyph.shape) @ (rect[1] - rect[0])[::-1]
-    if extra := int(bolder * fineness):
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (extra + 1, extra + 1))
-        glyph = cv2.dilate(np.pad(glyph, extra), disc)
-        x, y, width, height = cv2.boundingRect(glyph)
-        glyph = glyph[y : y + height, x : x + width]
+    if abs(bolder) * fineness > 0.1:
+        glyph = _thickened(glyph, bolder * fineness)
     x1, y1, x2, y2 = box = frame.box(rect, 2 + 3 * blur, shape)
     size = np.array([x2 - x1, y2 - y1])
     to_patch = frame.to_patch @ rect_to_rect(np.array([(0, 0), glyph.shape[::-1]]), rect)
@@ -137,13 +138,26 @@ def render_text(
             if blur < 0.7
             else cv2.GaussianBlur(coverage, (0, 0), blur)
         )
-    inked = np.sort(coverage[coverage > 0.2 * coverage.max()])
-    peak = max(float(inked[int(0.9 * len(inked))]) if len(inked) else 0, 1 / MAX_GAIN)
-    coverage = np.minimum(coverage / np.float32(peak), 1)
+    if gain is None:
+        inked = np.sort(coverage[coverage > 0.2 * coverage.max()])
+        peak = max(float(inked[int(0.9 * len(inked))]) if len(inked) else 0, 1 / MAX_GAIN)
+        coverage = np.minimum(coverage / np.float32(peak), 1)
+    else:
+        coverage = coverage * np.float32(gain)
     # In large type a hairline gap survives the pixels, and still reads as a blot.
     gap = np.ones((round(NARROWEST_GAP * em * fineness) + 1,) * 2, np.uint8)
     open_edges = _edge_length(cv2.morphologyEx(fine, cv2.MORPH_CLOSE, gap)).sum() / fineness
     return RenderedText(box, coverage, float(min(_edge_length(coverage).sum(), open_edges) / max(edges, 1)))
+
+
+def _thickened(glyph: Image, pixels: float) -> Image:
+    """Or thinned, by a fraction of a pixel too. Cropped to its ink."""
+    whole, part = divmod(abs(pixels), 1)
+    padded, change = np.pad(glyph, int(whole) + 2), cv2.dilate if pixels > 0 else cv2.erode
+    less = change(padded, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(whole) + 1,) * 2))
+    glyph = cv2.addWeighted(less, 1 - part / 2, change(less, np.ones((3, 3), np.uint8)), part / 2, 0)
+    x, y, width, height = cv2.boundingRect((glyph > glyph.max() / 4).view(np.uint8))
+    return glyph[y : y + height, x : x + width] if width else padded
 
 
 def edge_variance(coverage: Coverage) -> float:

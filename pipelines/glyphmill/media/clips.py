@@ -144,8 +144,10 @@ def probe_clip(file: BinaryIO, limits: Limits) -> ClipInfo:
     )
 
 
-def encode_clip(images: Iterable[Image], fps: float, quality: int = 17, preset: str = "veryfast") -> bytes:
-    """RGB frames of even size as H.264 in MP4, the same bytes every time. `quality` is x264's CRF."""
+def encode_clip(
+    images: Iterable[Image | av.VideoFrame], fps: float, quality: int = 17, preset: str = "veryfast"
+) -> bytes:
+    """Frames of even size as H.264 in MP4, the same bytes every time. `quality` is x264's CRF."""
     buffer = io.BytesIO()
     reformatter = VideoReformatter()
     with av.open(buffer, "w", format="mp4", options={"fflags": "+bitexact"}) as container:
@@ -157,15 +159,24 @@ def encode_clip(images: Iterable[Image], fps: float, quality: int = 17, preset: 
         context.thread_count = 1
         context.colorspace = context.color_primaries = context.color_trc = BT709
         for number, image in enumerate(images):
+            frame = image if isinstance(image, av.VideoFrame) else _as_frame(image)
             if number == 0:
-                stream.height, stream.width = image.shape[:2]
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
+                stream.height, stream.width = frame.height, frame.width
             frame = reformatter.reformat(
                 frame, format="yuv420p", dst_colorspace=BT709, dst_color_range="MPEG", threads=1
             )
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return buffer.getvalue()
+
+
+def encode_masks(masks: Iterable[Image], fps: float) -> bytes:
+    """Pictures that are 0 or 255, without loss."""
+    return encode_clip(masks, fps, 0, "ultrafast")
+
+
+def _as_frame(image: Image) -> av.VideoFrame:
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24" if image.ndim == 3 else "gray")
 
 
 def _check_limits(width: int, height: int, seconds: float, limits: Limits) -> None:

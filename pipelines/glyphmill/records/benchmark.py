@@ -11,7 +11,12 @@ from glyphmill.records.trajectories import FlatQuad
 
 BENCHMARK_FORMAT = 2
 BenchmarkTask = Literal[
-    "video_replacement", "video_addition", "insertion_simple", "insertion_descriptive", "replacement"
+    "video_replacement",
+    "video_addition",
+    "video_removal",
+    "insertion_simple",
+    "insertion_descriptive",
+    "replacement",
 ]
 TASKS: tuple[BenchmarkTask, ...] = get_args(BenchmarkTask)
 
@@ -46,9 +51,10 @@ class BaseCase(Record):
 
 
 class Edit(Record):
-    """One line that is to be written along a trajectory."""
+    """One line that is to be written or removed along a trajectory."""
 
-    text: Text
+    text: Annotated[str, Field(pattern=r"^$|\S")]
+    """Empty to remove `old`."""
     old: str | None = None
     """What stands there now; null for an addition."""
     vertical: bool = False
@@ -60,7 +66,13 @@ class Edit(Record):
     def _one_quad_a_frame(self) -> Self:
         if not len(self.quads) == len(self.frames) == len(set(self.frames)):
             raise ValueError("needs one quad for each of its frames, and no frame twice")
+        if not (self.text or self.old):
+            raise ValueError("needs a `text` to write, or an `old` to remove")
         return self
+
+    @property
+    def places(self) -> dict[int, FlatQuad]:
+        return dict(zip(self.frames, self.quads, strict=True))
 
 
 def quads_on(edits: list[Edit], frame: int) -> list[list[float]]:
@@ -68,7 +80,7 @@ def quads_on(edits: list[Edit], frame: int) -> list[list[float]]:
 
 
 class VideoCase(BaseCase):
-    task: Literal["video_replacement", "video_addition"]
+    task: Literal["video_replacement", "video_addition", "video_removal"]
     edits: list[Edit] = Field(min_length=1)
     margin: NonNegativeInt = 0
     """Pixels around the quads that a model may also change. The background is all the rest."""
@@ -78,10 +90,19 @@ class VideoCase(BaseCase):
     """A video that is white in the quads and their margin."""
     reference: FilePath | None = None
     """The source with the glyph reference of every edit."""
+    target: FilePath | None = None
+    """For a removal: the real footage without the text, where that is known."""
+
+    @model_validator(mode="after")
+    def _edits_suit_the_task(self) -> Self:
+        if any(bool(edit.text) == (self.task == "video_removal") for edit in self.edits):
+            raise ValueError("an edit's `text` must be empty for video_removal, and only then")
+        return self
 
     @property
     def texts(self) -> list[str]:
-        return [edit.text for edit in self.edits]
+        """Those to write, or to remove."""
+        return [edit.text or str(edit.old) for edit in self.edits]
 
 
 class InsertionCase(BaseCase):

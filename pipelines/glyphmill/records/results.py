@@ -41,7 +41,7 @@ class Row(Record):
     """One method's means over some of a table's cases."""
 
     table: str
-    """`video`, or a poster task."""
+    """`video`, `video_removal`, or a poster task."""
     group: str
     """`all`, or a tag and its value, as in `language=Chinese`."""
     method: str

@@ -34,6 +34,13 @@ class Trajectory(Record):
     """The frames on which it is partly covered or cut off."""
     partial_quads: list[FlatQuad] = Field(default_factory=list)
 
+    @property
+    def places(self) -> dict[int, FlatQuad]:
+        """Its quad on every frame that shows any of it, in order."""
+        return dict(
+            sorted(zip(self.frames + self.partial_frames, self.quads + self.partial_quads, strict=True))
+        )
+
 
 class Annotation(Record):
     """All that is known of the text in a source, or in a stretch of a long clip."""

@@ -25,7 +25,7 @@ class WindowTrajectory(Record):
     """What OCR had read, if a reviewer has corrected `text`. Otherwise null: the text is model-labelled."""
 
 
-class VideoLabels(Record):
+class WindowLabels(Record):
     first_frame: int
     """The source's frame at which the window starts."""
     frame_count: int
@@ -39,6 +39,9 @@ class VideoLabels(Record):
     """The part of the source's picture that is stored, as x1, y1, x2, y2 in the source's pixels."""
     caption: str | None = None
     """What the clip shows, in a VLM's words."""
+
+
+class VideoLabels(WindowLabels):
     trajectories: list[WindowTrajectory]
     """The lines that are whole, legible and read alike on every frame. Other text may be in the picture."""
 

@@ -11,7 +11,7 @@ from rich import filesize
 from glyphmill.config.replacement import ReplacementSettings
 from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.verdicts import Reviews
-from glyphmill.posters.replacement.targets import find_targets
+from glyphmill.lettering.target_characters import find_targets
 from glyphmill.records.manifest import Manifest
 from glyphmill.records.samples import SPLITS
 from glyphmill.report.charts import histogram_svg

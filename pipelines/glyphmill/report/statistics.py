@@ -134,13 +134,16 @@ def _add_samples(found: DatasetStatistics, index: Iterator[pa.Table]) -> None:
             names = piece["source"].filter(pc.equal(piece["subset"], subset)).unique().to_pylist()
             sources[subset].update(names)
             sources["any"].update(names)
+        swaps = piece.filter(
+            pc.and_(pc.is_valid(piece["strokes"]), pc.equal(pc.utf8_length(piece["new"]), 1))
+        )
         for counts, column in ((found.fonts, "font"), (found.styles, "style"), (found.targets, "new")):
-            tally = piece[column].drop_null().value_counts()
+            tally = swaps[column].drop_null().value_counts()
             counts.update(dict(zip(*(each.to_pylist() for each in tally.flatten()), strict=True)))
         found.characters.update(_count_characters(pc.list_flatten(piece["texts"])))
         found._measure("sample_size", pc.max_element_wise(piece["width"], piece["height"]))
         found._measure("sample_confidence", piece["confidence"], 3)
-        found._measure("strokes", piece["strokes"])
+        found._measure("strokes", swaps["strokes"])
         found._measure("glyph_score", piece["glyph_score"], 3)
     found.fruitful.update({subset: len(names) for subset, names in sources.items()})
 

@@ -86,7 +86,8 @@ def blurred(image: Image, box: Box) -> Image:
 
 def _readable(dataset: Dataset, subset: SubsetName, ocr: Ocr, seed: int) -> Sample | None:
     for sample in draw_samples(dataset, subset, CANDIDATES, seed):
-        if not unknown_characters([*lines_of(sample).values(), getattr(sample.labels, "new", "")], ocr):
+        new = getattr(sample.labels, "new", "")  # R_glyph is for one character
+        if len(new) <= 1 and not unknown_characters([*lines_of(sample).values(), new], ocr):
             return sample
     return None
 

@@ -10,8 +10,11 @@ from glyphmill.inputs.opening import open_source
 from glyphmill.media.clips import Clip
 from glyphmill.posters.poster import Poster
 from glyphmill.posters.roles import with_roles
+from glyphmill.records.base import Drop
+from glyphmill.records.samples import Draft
 from glyphmill.records.sources import Job
 from glyphmill.records.trajectories import Annotation
+from glyphmill.records.video import VideoLabels
 from glyphmill.stages.annotate import STAGE as ANNOTATE
 from glyphmill.stages.annotate import annotation_of, drops_of, poster_of
 from glyphmill.stages.drafts import Drafts, store_drafts
@@ -21,6 +24,7 @@ from glyphmill.stages.run import Run
 from glyphmill.stages.thumbnails import keep_thumbnails
 from glyphmill.subsets import subsets_named
 from glyphmill.subsets.base import Subset
+from glyphmill.video.windows import cut_windows
 
 STAGE = "make"
 
@@ -41,6 +45,13 @@ class SourceReader:
         """Its lines all have roles, which the first release did not store."""
         image = poster_of(self._run, self.job)
         return Poster(image, with_roles(image, self.annotation), self._run.ocr())
+
+    @cached_property
+    def windows(self) -> list[Draft[VideoLabels] | Drop]:
+        if not self.annotation.trajectories:
+            return []
+        with self.open_clip() as clip:
+            return list(cut_windows(clip, self.annotation, self._run.ocr(), self._run.settings.windows))
 
     @contextmanager
     def open_clip(self) -> Iterator[Clip]:

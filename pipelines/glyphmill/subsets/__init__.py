@@ -8,9 +8,10 @@ from glyphmill.subsets.base import Subset
 from glyphmill.subsets.insertion import InsertionSubset
 from glyphmill.subsets.replacement import ReplacementSubset
 from glyphmill.subsets.video import VideoSubset
+from glyphmill.subsets.video_pairs import VideoPairSubset
 
 # In the order in which they are made and shown.
-SUBSETS: tuple[Subset[Any], ...] = (VideoSubset(), InsertionSubset(), ReplacementSubset())
+SUBSETS: tuple[Subset[Any], ...] = (VideoSubset(), VideoPairSubset(), InsertionSubset(), ReplacementSubset())
 
 
 def subset_names() -> tuple[str, ...]:

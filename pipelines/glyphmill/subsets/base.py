@@ -113,8 +113,12 @@ class Subset(ABC, Generic[Labels]):
     def media_fault(self, labels: Labels, files: Files) -> str | None:
         """For `verify`: how the media disagree with the labels, in words that follow the sample's key."""
 
+    def reverse(self, labels: Labels, files: Files) -> Draft[Labels] | None:
+        """The pair with its source and target swapped, and prompts to suit. None if it cannot be."""
+        return self.as_removal(labels, files)
+
     def as_removal(self, labels: Labels, files: Files) -> Draft[Labels] | None:
-        """The pair reversed, so that it asks to remove its text. None if it cannot be."""
+        """The pair, turned so that it asks to remove its text. None if it cannot be."""
         return None
 
     # Applying verdicts

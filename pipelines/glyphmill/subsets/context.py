@@ -10,9 +10,12 @@ from glyphmill.glyphs.fonts import FontSet
 from glyphmill.media.clips import Clip
 from glyphmill.ocr import Ocr
 from glyphmill.posters.poster import Poster
+from glyphmill.records.base import Drop
 from glyphmill.records.manifest import Recipe
+from glyphmill.records.samples import Draft
 from glyphmill.records.sources import Job
 from glyphmill.records.trajectories import Annotation
+from glyphmill.records.video import VideoLabels
 from glyphmill.storage.models import Model
 from glyphmill.vlm.client import VlmClient
 from glyphmill.vlm.editor import ImageEditor
@@ -43,6 +46,10 @@ class SourceMedia(Protocol):
     @property
     def poster(self) -> Poster:
         """Shared by the subsets, so that each line is erased and read again only once."""
+
+    @property
+    def windows(self) -> list[Draft[VideoLabels] | Drop]:
+        """A clip's windows, and why lines are in none. Shared by the subsets, so that they are cut once."""
 
     def open_clip(self) -> AbstractContextManager[Clip]: ...
 

@@ -4,11 +4,14 @@ import hashlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from glyphmill.config.replacement import ReplacementSettings
 from glyphmill.config.settings import Settings
 from glyphmill.errors import UsageError
 from glyphmill.glyphs.fonts import FontSet
-from glyphmill.posters.replacement.targets import find_targets
+from glyphmill.lettering.new_texts import NewTexts
+from glyphmill.lettering.target_characters import find_targets
 from glyphmill.records.manifest import HeldOut
 from glyphmill.records.samples import Split
 
@@ -52,6 +55,11 @@ class HoldoutChoice(NamedTuple):
         if self.fonts is not None:
             fonts = FontSet(tuple(face for face in fonts.faces if (face.id in held_out.fonts) == self.fonts))
         return settings, fonts
+
+    def new_texts(
+        self, held_out: HeldOut, narrowed: ReplacementSettings, rng: np.random.Generator
+    ) -> NewTexts:
+        return NewTexts(find_targets(narrowed), rng, held_out.characters if self.characters is False else "")
 
 
 def _choose(what: str, names: Iterable[str], share: float, seed: int) -> list[str]:

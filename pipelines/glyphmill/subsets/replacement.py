@@ -1,4 +1,4 @@
-"""`replacement`: two posters that differ in one Chinese character."""
+"""`replacement`: two posters that differ in one Chinese character, or in a word or price."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -13,8 +13,9 @@ from glyphmill.posters.corrected import CorrectedPoster
 from glyphmill.posters.poster import Poster
 from glyphmill.posters.replacement import check_targets, make_replacements
 from glyphmill.posters.replacement.prompts import write_prompts
+from glyphmill.posters.replacement.words import make_word_replacements
 from glyphmill.records.base import Drop
-from glyphmill.records.replacement import ReplacementLabels, ReplacementSample
+from glyphmill.records.replacement import WORD_STYLES, ReplacementLabels, ReplacementSample
 from glyphmill.records.samples import Draft
 from glyphmill.records.sources import Job
 from glyphmill.records.trajectories import Annotation, FlatQuad, Trajectory
@@ -71,7 +72,7 @@ class ReplacementSubset(PosterPairSubset[ReplacementLabels]):
     ) -> ReplacementLabels:
         """The pair was drawn with its line's text, but another line may now repeat that text, or no more."""
         line = next(each for each in lines if each.track_id == labels.track_id)
-        prompts = write_prompts(line, labels.position, labels.new, lines, labels.wording)
+        prompts = write_prompts(line, labels.position, labels.new, lines, labels.wording, len(labels.old))
         return labels.model_copy(update={"prompts": prompts})
 
     def redraw(self, run: Resources, source: SourceMedia, line: Trajectory, text: str, count: int) -> Pairs:
@@ -98,7 +99,7 @@ class ReplacementSubset(PosterPairSubset[ReplacementLabels]):
         edit = {
             "text": f"{labels.old} → {labels.new}",
             "quads": [flatten(box_quad(labels.box))],
-            "about": f"{labels.strokes} strokes{score}",
+            "about": labels.style if labels.style in WORD_STYLES else f"{labels.strokes} strokes{score}",
         }
         line = {
             "track_id": labels.track_id,
@@ -120,5 +121,14 @@ def _holdout(run: Resources, job: Job) -> HoldoutChoice:
 def _pairs(
     run: Resources, job: Job, poster: Poster, settings: ReplacementSettings, rng: np.random.Generator
 ) -> Pairs:
-    settings, fonts = _holdout(run, job).narrow(run.recipe.held_out, settings, run.fonts())
-    return make_replacements(poster, run.ocr(exact=True), fonts, settings, run.settings.language, rng)
+    holdout, held_out, language = _holdout(run, job), run.recipe.held_out, run.settings.language
+    settings, fonts = holdout.narrow(held_out, settings, run.fonts())
+    # A word has no held-out character, which is all that some posters outside training may get.
+    share = 0 if holdout.characters else settings.word_share
+    words = int(share * settings.pairs_per_poster + rng.random()) if share else 0
+    if characters := settings.pairs_per_poster - words:
+        own = settings.model_copy(update={"pairs_per_poster": characters})
+        yield from make_replacements(poster, run.ocr(exact=True), fonts, own, language, rng)
+    if words:
+        texts = holdout.new_texts(held_out, settings, rng)
+        yield from make_word_replacements(poster, fonts, texts, words, settings.min_confidence, language)

@@ -12,7 +12,7 @@ from glyphmill.glyphs.reference import GREY, MARGIN, draw_glyphs
 from glyphmill.media.containers import decode, open_container, picture_stream
 from glyphmill.media.images import encode_png
 from glyphmill.media.previews import Size, view
-from glyphmill.records.video import VideoLabels, WindowTrajectory
+from glyphmill.records.video import VideoLabels, WindowLabels, WindowTrajectory
 from glyphmill.subsets.base import Json
 
 GLYPH_DETAIL = 2  # pixels of G for each of the clip. More is sharper in the zoom, and shimmers in the whole.
@@ -35,7 +35,6 @@ def frame_views(labels: VideoLabels, mp4: bytes, size: Size) -> dict[str, Image]
 
 
 def window_scene(labels: VideoLabels, data: bytes) -> Json:
-    where = f"{labels.frame_count} at {labels.fps:.4g} fps, from frame {labels.first_frame} of the source"
     return {
         "fps": labels.fps,
         "frames": labels.frame_count,
@@ -46,8 +45,13 @@ def window_scene(labels: VideoLabels, data: bytes) -> Json:
         ],
         "mask": {"colour": f"rgb({GREY} {GREY} {GREY})", "margin": MARGIN},
         "marks": [_trajectory(line) for line in labels.trajectories],
-        "facts": [*([("Caption", labels.caption)] if labels.caption else []), ("Frames", where)],
+        "facts": window_facts(labels),
     }
+
+
+def window_facts(labels: WindowLabels) -> list[tuple[str, str]]:
+    where = f"{labels.frame_count} at {labels.fps:.4g} fps, from frame {labels.first_frame} of the source"
+    return [*([("Caption", labels.caption)] if labels.caption else []), ("Frames", where)]
 
 
 def quads_by_frame(frames: Sequence[int], quads: Sequence[list[float]]) -> list[list[float] | None]:

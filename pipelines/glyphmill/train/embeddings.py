@@ -8,9 +8,9 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
+from glyphmill.console_log import ConsoleLog
 from glyphmill.errors import RetryableError
 from glyphmill.storage.folder import Folder
-from glyphmill.train.logs import Log
 from glyphmill.train.ranks import Ranks
 
 Tensors = Mapping[str, torch.Tensor]
@@ -42,7 +42,11 @@ class EmbeddingCache:
         Folder(self.folder).write(self._name(text), save(plain))
 
     def fill(
-        self, texts: Iterable[str], load: Callable[[], Callable[[str], Tensors]], ranks: Ranks, log: Log
+        self,
+        texts: Iterable[str],
+        load: Callable[[], Callable[[str], Tensors]],
+        ranks: Ranks,
+        log: ConsoleLog,
     ) -> None:
         """Encode the texts that are missing. All ranks must give the same.
 

@@ -14,6 +14,7 @@ from rich.console import Console
 
 from glyphmill.dataset.reader import open_dataset
 from glyphmill.errors import GlyphmillError, RetryableError
+from glyphmill.seeds import seed_of
 from glyphmill.storage.cache import models_folder
 from glyphmill.storage.secrets import describe
 from glyphmill.train import resuming
@@ -25,7 +26,7 @@ from glyphmill.train.optimizers import Optimizers
 from glyphmill.train.parallel import distribute
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.saving import save_checkpoint
-from glyphmill.train.seeds import seed_of, seeded
+from glyphmill.train.seeds import seeded
 from glyphmill.train.settings import TrainingSettings
 from glyphmill.train.task import Context, Task
 

@@ -10,6 +10,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGr
 from accelerate.state import AcceleratorState
 from accelerate.utils import gather_object, parse_flag_from_env
 
+from glyphmill.editing.predicting import OneProcess
 from glyphmill.errors import GlyphmillError, RetryableError, UsageError
 from glyphmill.storage.secrets import describe
 
@@ -18,7 +19,7 @@ Result = TypeVar("Result")
 PATIENCE = timedelta(hours=6)
 
 
-class Ranks:
+class Ranks(OneProcess):
     """With one process, every method does the obvious. With several, all must call it together."""
 
     def __init__(self, precision: str = "fp32") -> None:
@@ -46,10 +47,6 @@ class Ranks:
         self.device = torch.device("cpu") if on_cpu else self.accelerator.device
         self.dtype = torch.bfloat16 if precision == "bf16" else torch.float32
         """For frozen weights."""
-
-    @property
-    def is_main(self) -> bool:
-        return self.rank == 0
 
     def gather(self, items: list[Result]) -> list[Result]:
         """Every rank's items, in the order of the ranks. They must be small, and not on a GPU."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphmill.train.seeds import seed_of
+from glyphmill.seeds import seed_of
 
 Numbers = NDArray[np.int64]
 

@@ -1,18 +1,11 @@
-"""Random numbers that depend on what they are for, and not on what ran before. So none need be saved."""
+"""torch's random numbers, seeded by what they are for."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
-
-def seed_of(*purpose: int | str) -> int:
-    """
-    >>> seed_of(0, "noise", 7) == seed_of(0, "noise", 7) != seed_of(0, "noise", 8)
-    True
-    """
-    return int.from_bytes(hashlib.sha256("\0".join(map(str, purpose)).encode()).digest()[:8]) >> 1
+from glyphmill.seeds import seed_of
 
 
 def generator_for(*purpose: int | str) -> torch.Generator:

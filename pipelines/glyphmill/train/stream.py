@@ -21,9 +21,9 @@ from glyphmill.dataset.samples import Sample
 from glyphmill.dataset.shards import LOCATION_COLUMNS, location_of, read_labels, read_sample
 from glyphmill.errors import GlyphmillError, Rejected, UsageError
 from glyphmill.records.samples import SampleLabels, SampleLocation, Split, SubsetName
+from glyphmill.seeds import seed_of
 from glyphmill.storage.folder import Folder
 from glyphmill.train.sampler import BucketSampler
-from glyphmill.train.seeds import seed_of
 
 COLUMNS = [*LOCATION_COLUMNS, "width", "height"]
 # Stand-ins tried for an unusable sample. More forgives worse data, and is slower to say that none is usable.

@@ -56,6 +56,12 @@ def straighten(luma: Image, quad: Quad) -> Quad:
     return cv2.transform(quad[None], turn)[0]
 
 
+def fit_box(luma: Image, quad: Quad) -> Quad:
+    """A quad that a user drew around a row or a column of text, fitted to its ink."""
+    turn = int(np.subtract(*quad_size(quad)) < 0)
+    return np.roll(fit_ink(luma, straighten(luma, np.roll(quad, -turn, 0))).quad, turn, 0)
+
+
 def fit_ink(luma: Image, quad: Quad) -> InkFit:
     """Grow `quad`, whose text runs along its first edge, where ink sticks out; trim it if surely loose."""
     length, height = quad_size(quad)

@@ -138,7 +138,7 @@ def _is_end_of_unseen_line(line: Track, whole: list[int], size: tuple[int, int])
     return bool(room.min() < NEIGHBOUR_ROOM * max(quad_size(inks[0])))
 
 
-def _hidden_places(line: Track, places: dict[int, Quad]) -> dict[int, Quad]:
+def hidden_places(line: Track, places: dict[int, Quad]) -> dict[int, Quad]:
     """Its place in short gaps of an occlusion, where a sliver too thin to match may still show."""
     hidden = {}
     for early, late in pairwise(sorted(places)):
@@ -152,7 +152,7 @@ def _hidden_places(line: Track, places: dict[int, Quad]) -> dict[int, Quad]:
 def _trajectory(line: Track, whole: list[int], shot: ShotTracker, clip: Clip, track_id: int) -> Trajectory:
     size = working_size(clip.info)
     places = {number: line.outline(match.quad) for number, match in line.observations.items()}
-    places |= _hidden_places(line, places)
+    places |= hidden_places(line, places)
     partial = sorted(places.keys() - set(whole))
     quads = smooth_quads(whole, np.array([places[number] for number in whole], float))
     return Trajectory(

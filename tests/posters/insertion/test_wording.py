@@ -11,7 +11,7 @@ from glyphmill.geometry import box_quad, flatten
 from glyphmill.posters.insertion.attributes import colour_name
 from glyphmill.posters.insertion.prompts import insertion_prompts, removal_prompts
 from glyphmill.posters.insertion.reading_order import reading_order
-from glyphmill.posters.quoting import quote
+from glyphmill.quoting import quote
 from glyphmill.records import insertion as records
 from glyphmill.records.insertion import Attributes, InsertionLabels, Span
 from glyphmill.records.prompts import Wording

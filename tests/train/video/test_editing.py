@@ -12,16 +12,16 @@ from hypothesis import strategies as st
 
 from glyphmill import UsageError, VideoEditor, evaluate_predictions
 from glyphmill.cli import main
+from glyphmill.editing.edit_requests import edits_for
 from glyphmill.geometry import box_quad, flatten
 from glyphmill.glyphs.reference import quad_mask
 from glyphmill.media.clips import Clip, encode_clip
+from glyphmill.media.pasting import encodable, pasted
+from glyphmill.media.remuxing import container_for, write_clip
 from glyphmill.records.benchmark import Edit
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.train.seeds import generator_for
 from glyphmill.train.video.chunks import OVERLAP, EditedFrame, plan_chunks, with_edit
-from glyphmill.train.video.edit_requests import edits_for
-from glyphmill.train.video.pasting import encodable, pasted
-from glyphmill.train.video.writing import container_for, write_clip
 from support.benchmarks import write_benchmark
 from support.video_training import sign_frames
 

@@ -1,18 +1,16 @@
 """The text that a video case asks for: of the old text's script, and of similar length."""
 
 import json
-import unicodedata
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from glyphmill.evaluate.cases.selection import seeded
-from glyphmill.evaluate.texts import language_of, similarity, unknown_characters
+from glyphmill.evaluate.texts import language_of, unknown_characters
 from glyphmill.glyphs.reference import reference_face
+from glyphmill.glyphs.sign_words import sign_words
 from glyphmill.ocr import Ocr
-from glyphmill.text import caseless
+from glyphmill.text import caseless, in_case_of, length_of, similarity
 from glyphmill.vlm.client import VlmClient
 
 LENGTH_SLACK = 0.2  # more gives more targets to choose from, and glyphs that are stretched further
@@ -31,11 +29,6 @@ TASK = (
 class Suggestions(BaseModel):
     model_config = ConfigDict(extra="forbid")
     texts: list[str] = Field(min_length=1, max_length=10)
-
-
-def length_of(text: str) -> int:
-    """In Latin letters: a Chinese character is as wide as two."""
-    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)
 
 
 class TargetWriter:
@@ -61,7 +54,7 @@ class TargetWriter:
         for offer in self._offers(
             old, language, (length + 1) // 2 if language == "Chinese" else length, turn
         ):
-            text = _in_case_of(old, " ".join(offer.split()))
+            text = in_case_of(old, " ".join(offer.split()))
             if (
                 language_of(text) == language
                 and abs(length_of(text) - length) <= max(LENGTH_SLACK * length, 1)
@@ -83,13 +76,9 @@ class TargetWriter:
         ).texts
 
 
-def _in_case_of(old: str | None, text: str) -> str:
-    return text.upper() if old and old.isupper() else text.lower() if old and old.islower() else text
-
-
 def _deal(language: str, characters: int, turn: int, seed: tuple[object, ...]) -> str:
     """Each entry of this length in turn. Once they are spent, or if there are none, several are joined."""
-    by_length = _words(language)
+    by_length = sign_words(language == "Chinese")
     space = "" if language == "Chinese" else " "
     characters = max(characters, min(by_length))
     deck = by_length.get(characters, [])
@@ -104,14 +93,3 @@ def _deal(language: str, characters: int, turn: int, seed: tuple[object, ...]) -
         characters -= size + len(space)
         firsts = [size for size in firsts if size <= characters - len(space) - 2]
     return space.join([*parts, str(rng.choice(by_length[characters]))])
-
-
-@cache
-def _words(language: str) -> dict[int, list[str]]:
-    lines = files(__package__).joinpath("words.txt").read_text("utf-8").splitlines()
-    words = [word.replace("_", " ") for line in lines if not line.startswith("#") for word in line.split()]
-    by_length: dict[int, list[str]] = {}
-    for word in sorted(words, key=len):
-        if language_of(word) == language:
-            by_length.setdefault(len(word), []).append(word)
-    return by_length

@@ -9,20 +9,23 @@ from glyphmill.dataset.reader import Dataset
 from glyphmill.dataset.verdicts.pending import pending_sources
 from glyphmill.evaluate.cases.posters import poster_case, poster_kind
 from glyphmill.evaluate.cases.selection import Candidate, CaseKind, choose, in_turns, interleaved, quotas
-from glyphmill.evaluate.cases.targets import TargetWriter, length_of
+from glyphmill.evaluate.cases.targets import TargetWriter
 from glyphmill.evaluate.cases.videos import addition_case, group_edits, margin_for, video_cases
 from glyphmill.evaluate.store import BenchmarkWriter
 from glyphmill.evaluate.texts import language_of
 from glyphmill.evaluate.workers import Pool
 from glyphmill.records.benchmark import BenchmarkTask, Case, Edit
 from glyphmill.records.insertion import InsertionSample
-from glyphmill.records.replacement import ReplacementSample
+from glyphmill.records.replacement import WORD_STYLES, ReplacementSample
 from glyphmill.records.samples import SubsetName
 from glyphmill.records.video import VideoSample
+from glyphmill.records.video_pairs import VideoPairSample
+from glyphmill.text import length_of
 
 SUBSET_OF: dict[BenchmarkTask, SubsetName] = {
     "video_replacement": "video",
     "video_addition": "video",
+    "video_removal": "video",
     "insertion_simple": "insertion",
     "insertion_descriptive": "insertion",
     "replacement": "replacement",
@@ -62,6 +65,7 @@ class CaseMaker:
         ] = {
             "video_replacement": self._replacements,
             "video_addition": self._additions,
+            "video_removal": self._removals,
         }
         self._unwritten = []
         cases, supply = makers.get(task, self._posters)(task, ordered, size)
@@ -106,7 +110,12 @@ class CaseMaker:
             assert isinstance(sample.labels, VideoSample) and self._targets
             edits = []
             for line in (each for each in sample.labels.trajectories if each.track_id in turns[key]):
-                if text := self._targets.replacement(line.text, turns[key][line.track_id]):
+                text = (
+                    ""
+                    if task == "video_removal"
+                    else self._targets.replacement(line.text, turns[key][line.track_id])
+                )
+                if text is not None:
                     place = line.model_dump(include={"vertical", "frames", "quads"})
                     edits.append(Edit(text=text, old=line.text, **place))
                 else:
@@ -117,6 +126,28 @@ class CaseMaker:
 
         cases = [case for made in self._pool.map(task, make, list(turns)) for case in made]
         return cases, _supply(ordered, "trajectories of Chinese or English scene text")
+
+    def _removals(self, task: BenchmarkTask, ordered: list[Candidate], size: int) -> tuple[list[Case], str]:
+        """Up to half are `add` pairs reversed, whose true target is known. The rest are real lines."""
+        settings = self._settings
+        columns = self._data.index.select(["key", "source", "subset", "split", "style", "new"]).to_pylist()
+        added = [
+            Candidate(row["key"], row["source"], CaseKind(language_of(row["new"]) == "Chinese", False))
+            for row in columns
+            if (row["subset"], row["split"], row["style"]) == ("video_pairs", settings.split, "add")
+            and row["source"] not in self._awaiting
+        ]
+        chosen = choose(in_turns(added, settings.seed, task), size // 2, settings.chinese, settings.vertical)
+
+        def make(candidate: Candidate) -> list[Case]:
+            sample = self._data[candidate.key].as_removal()
+            assert isinstance(sample.labels, VideoPairSample)
+            edit = Edit(text="", **sample.labels.model_dump(include={"old", "vertical", "frames", "quads"}))
+            return self._keep(*self._pool.compute(sample.key, video_cases, sample, [[edit]]))
+
+        cases = [case for made in self._pool.map(task, make, chosen) for case in made]
+        real, supply = self._replacements(task, ordered, size - len(cases))
+        return cases + real, f"{supply}, and {len(added):,} pairs that add text"
 
     def _additions(self, task: BenchmarkTask, ordered: list[Candidate], size: int) -> tuple[list[Case], str]:
         settings = self._settings
@@ -165,6 +196,8 @@ def _list_candidates(data: Dataset, subset: SubsetName, settings: BenchmarkSetti
     found = []
     for sample in data.samples(subset, settings.split):
         labels = sample.labels
+        if isinstance(labels, ReplacementSample) and labels.style in WORD_STYLES:
+            continue  # the paper's task is one character
         if isinstance(labels, InsertionSample | ReplacementSample):
             found.append(Candidate(sample.key, labels.source, poster_kind(labels)))
             continue

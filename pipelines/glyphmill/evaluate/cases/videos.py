@@ -2,23 +2,24 @@
 
 import io
 import math
+from typing import Any
 
-import cv2
 import numpy as np
 
 from glyphmill.dataset.samples import Sample
-from glyphmill.evaluate.cases.surfaces import find_surface
 from glyphmill.evaluate.texts import language_of
 from glyphmill.geometry import Image, as_quad, flatten, grow, shared_area
 from glyphmill.glyphs.reference import MARGIN, draw_glyphs, glyph_reference, quad_mask
-from glyphmill.media.clips import Clip, encode_clip
-from glyphmill.posters.quoting import quote
+from glyphmill.media.clips import Clip, encode_clip, encode_masks
+from glyphmill.quoting import quote
 from glyphmill.records.benchmark import Edit, VideoCase, quads_on
 from glyphmill.records.video import VideoSample
+from glyphmill.records.video_pairs import VideoPairSample
+from glyphmill.video.surfaces import find_surface
 from glyphmill.video.windows.framing import TRAINING_SIZE
 
 REFERENCE_QUALITY = 10  # x264's CRF. Higher is smaller, and blurs the strokes that a model is to follow.
-LOSSLESS = 0
+TASK_OF: dict[str, Any] = {"replace": "video_replacement", "add": "video_addition", "remove": "video_removal"}
 
 
 def margin_for(width: int, height: int) -> int:
@@ -43,22 +44,29 @@ def group_edits(edits: list[Edit], margin: int, most: int) -> list[list[Edit]]:
 def video_cases(sample: Sample, groups: list[list[Edit]]) -> tuple[list[VideoCase], dict[str, bytes]]:
     """A case for each group of edits, and their files by path."""
     labels = sample.labels
-    assert isinstance(labels, VideoSample)
+    assert isinstance(labels, VideoSample | VideoPairSample)
     source, margin = f"video/{sample.key}.source.mp4", margin_for(labels.width, labels.height)
-    frames, size = list(sample.frames()), (labels.width, labels.height)
-    cases, files = [], {source: sample.files["mp4"]}
+    if isinstance(labels, VideoPairSample):
+        target, margin = f"video/{sample.key}.target.mp4", max(margin, labels.margin)
+        files = {source: sample.files["source.mp4"], target: sample.files["target.mp4"]}
+    else:
+        target, files = None, {source: sample.files["mp4"]}
+    frames, size = (
+        [each.rgb for each in Clip(io.BytesIO(files[source])).frames()],
+        (labels.width, labels.height),
+    )
+    cases = []
     for number, edits in enumerate(groups):
-        is_addition = edits[0].old is None
-        name = f"{sample.key}-{'add' if is_addition else 'replace'}{number}"
+        verb = "add" if edits[0].old is None else "replace" if edits[0].text else "remove"
+        name = f"{sample.key}-{verb}{number}"
         paths = {kind: f"video/{name}.{kind}.mp4" for kind in ("mask", "reference")}
         masks = (quad_mask(quads_on(edits, n), size, margin) for n in range(len(frames)))
         reference = (_with_glyphs(frame, n, edits, margin) for n, frame in enumerate(frames))
-        white = (cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB) for mask in masks)
-        files[paths["mask"]] = encode_clip(white, labels.fps, LOSSLESS, "ultrafast")
+        files[paths["mask"]] = encode_masks(masks, labels.fps)
         files[paths["reference"]] = encode_clip(reference, labels.fps, REFERENCE_QUALITY, "superfast")
         case = VideoCase(
             id=name,
-            task="video_addition" if is_addition else "video_replacement",
+            task=TASK_OF[verb],
             source=source,
             prompt=" ".join([*map(_instruction, edits), "Keep everything else as it is."]),
             origin=labels.source,
@@ -68,6 +76,7 @@ def video_cases(sample: Sample, groups: list[list[Edit]]) -> tuple[list[VideoCas
             caption=labels.caption,
             mask=paths["mask"],
             reference=paths["reference"],
+            target=target,
         )
         cases.append(case)
     return cases, files
@@ -101,6 +110,8 @@ def _collide(first: Edit, second: Edit, margin: int) -> bool:
 
 
 def _instruction(edit: Edit) -> str:
+    if edit.old and not edit.text:
+        return f"Remove the text {quote(edit.old, 'en')}."
     if edit.old is not None:
         return f"Replace the text {quote(edit.old, 'en')} with {quote(edit.text, 'en')}."
     direction = "vertical " if edit.vertical else ""

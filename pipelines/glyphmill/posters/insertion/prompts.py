@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from glyphmill.posters.insertion.wordings import INSERT, REMOVE, Sentences
-from glyphmill.posters.quoting import quote
+from glyphmill.quoting import quote
 from glyphmill.records.insertion import Attributes, InsertionLabels, InsertionPrompts, Span
 from glyphmill.records.prompts import Language, Wording
 

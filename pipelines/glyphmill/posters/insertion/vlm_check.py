@@ -1,7 +1,5 @@
 """A VLM's second opinion on a pair that has passed the measured checks."""
 
-from collections import Counter
-
 from glyphmill.media.images import decode_image
 from glyphmill.posters.insertion.prompts import insertion_prompts
 from glyphmill.records.base import Drop
@@ -23,22 +21,11 @@ def judge_insertion(draft: Draft[InsertionLabels], client: VlmClient) -> Draft[I
     )
     texts = [span.text for span in labels.spans]
     verdict = judge_removal(client, target, source, texts)
-    if not verdict.accepted:
-        return Drop(reason=f"vlm_{verdict.flaw}", detail=verdict.reason)
-    seen = [span.text for span in verdict.spans]
-    if not _same_text(texts, seen):
-        return Drop(reason="vlm_other_text", detail=f"OCR read {texts}, and the VLM {seen}")
+    if refusal := verdict.refusal(texts):
+        return refusal
     spans = [_described(span, verdict.spans) for span in labels.spans]
     changes = {"spans": spans, "prompts": insertion_prompts(spans, labels.wording), "judged_by": client.model}
     return Draft(labels.model_copy(update=changes), draft.files)
-
-
-def _same_text(read: list[str], seen: list[str]) -> bool:
-    """The model may join, split and reorder lines, but not add, lose or change a character."""
-    whole = comparable("".join(seen))
-    return Counter(whole) == Counter(comparable("".join(read))) and all(
-        comparable(text) in whole for text in read
-    )
 
 
 def _described(span: Span, seen: list[SeenSpan]) -> Span:

@@ -10,9 +10,9 @@ from glyphmill.glyphs.characters import is_han
 from glyphmill.glyphs.fonts import FontSet
 from glyphmill.lettering.erasing import Erasure
 from glyphmill.lettering.line_analysis import analyse_line
+from glyphmill.lettering.target_characters import find_targets
 from glyphmill.posters.poster import Poster
 from glyphmill.posters.replacement.replaceable import ReplaceableByStyle, find_replaceable
-from glyphmill.posters.replacement.targets import find_targets
 from glyphmill.records.base import Drop
 from glyphmill.records.replacement import ReplacementStyle
 from glyphmill.records.trajectories import Trajectory
@@ -51,7 +51,7 @@ def search_poster(
     flawed = []
     for index in rng.permutation(chinese).tolist():
         line = poster.lines[index]
-        if unfit := _check_eligible(line, settings.min_confidence, sizes[0]):
+        if unfit := check_line(line, settings.min_confidence, sizes[0]):
             yield unfit.about(line)
         elif (erasure := poster.erasure(index)) is None:
             yield Drop(reason="no_ink", detail=repr(line.text)).about(line)
@@ -70,7 +70,7 @@ def search_poster(
     return candidates
 
 
-def _check_eligible(line: Trajectory, min_confidence: float, min_size: float) -> Drop | None:
+def check_line(line: Trajectory, min_confidence: float, min_size: float) -> Drop | None:
     if line.role == "watermark":
         return Drop(reason="watermark_text", detail=f"{line.text!r}: its role is watermark")
     if line.confidence < min_confidence:

@@ -14,6 +14,7 @@ from glyphmill.glyphs.fonts import FontSet
 from glyphmill.lettering.compositing import PatchEdit
 from glyphmill.lettering.jpeg_compression import Compression, measure_compression
 from glyphmill.lettering.masks import box_of
+from glyphmill.lettering.target_characters import find_targets
 from glyphmill.ocr import Ocr
 from glyphmill.posters.poster import Poster
 from glyphmill.posters.replacement.checks import check_edit, glyph_score
@@ -22,7 +23,6 @@ from glyphmill.posters.replacement.line_search import search_poster
 from glyphmill.posters.replacement.prompts import write_prompts
 from glyphmill.posters.replacement.replaceable import Replaceable
 from glyphmill.posters.replacement.reset import edit_by_resetting
-from glyphmill.posters.replacement.targets import find_targets
 from glyphmill.records.base import Drop
 from glyphmill.records.prompts import LanguageChoice, Wording
 from glyphmill.records.replacement import ReplacementLabels, ReplacementStyle

@@ -1,11 +1,11 @@
-"""Two prompts for a replacement, which single out one character of one line."""
+"""Two prompts for a replacement, which single out one character or word of one line."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from glyphmill.geometry import as_quad, quad_size
-from glyphmill.posters.quoting import quote
+from glyphmill.quoting import quote
 from glyphmill.records.prompts import Wording
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.text import unspaced
@@ -15,7 +15,7 @@ SENTENCES = {
     "zh": (
         (
             "将{where}{line}中的{which}{old}修改为{new}",
-            "把图中{where}文字{line}里的{which}{old}字换成{new}，字体、颜色和其余内容保持不变。",
+            "把图中{where}文字{line}里的{which}{old}{unit}换成{new}，字体、颜色和其余内容保持不变。",
         ),
         (
             "把{where}{line}里的{which}{old}改成{new}",
@@ -23,15 +23,15 @@ SENTENCES = {
         ),
         (
             "用{new}替换{where}{line}中的{which}{old}",
-            "用{new}字替换图中{where}{line}里的{which}{old}字，沿用原来的字体和颜色，别的都不变。",
+            "用{new}{unit}替换图中{where}{line}里的{which}{old}{unit}，沿用原来的字体和颜色，别的都不变。",
         ),
         (
-            "请把{where}{line}的{which}{old}字写成{new}",
-            "请把{where}文案{line}的{which}{old}字改写成{new}，大小、位置和效果照旧，其余保持原样。",
+            "请把{where}{line}的{which}{old}{unit}写成{new}",
+            "请把{where}文案{line}的{which}{old}{unit}改写成{new}，大小、位置和效果照旧，其余保持原样。",
         ),
         (
             "{where}{line}中的{which}{old}应为{new}，请更正",
-            "图中{where}{line}里的{which}{old}应该是{new}。请只更正这一个字，并保持字体风格。",
+            "图中{where}{line}里的{which}{old}应该是{new}。请只更正{this}，并保持字体风格。",
         ),
         (
             "帮我把{where}{line}里的{which}{old}换成{new}",
@@ -69,8 +69,7 @@ SENTENCES = {
         ),
         (
             "In {line}{where}, {which}{old} should be {new}.",
-            "In {line}{where}, {which}{old} should be {new}. "
-            "Correct only that character, and match the lettering.",
+            "In {line}{where}, {which}{old} should be {new}. Correct only {this}, and match the lettering.",
         ),
         (
             "Turn {which}{old} in {line}{where} into {new}.",
@@ -89,6 +88,10 @@ SENTENCES = {
         ),
     ),
 }
+NOUNS = {  # for one character, and for more
+    "zh": ({"unit": "字", "this": "这一个字"}, {"unit": "", "this": "这一处"}),
+    "en": ({"this": "that character"}, {"this": "that"}),
+}
 WHICH = {"zh": "第{number}个", "en": "the {ordinal} "}
 WHERE = {
     "zh": {
@@ -105,13 +108,13 @@ WHERE = {
 
 
 def write_prompts(
-    line: Trajectory, position: int, new: str, poster: Sequence[Trajectory], wording: Wording
+    line: Trajectory, position: int, new: str, poster: Sequence[Trajectory], wording: Wording, length: int = 1
 ) -> tuple[str, str]:
-    """`poster` holds all lines, as the text may be repeated in or inside another."""
-    old, language = line.text[position], wording.language
+    """`poster` holds all lines, as the text may be repeated in or inside another. `length` is the old text's."""
+    old, language = line.text[position : position + length], wording.language
     which = ""
     if line.text.count(old) > 1:
-        which = _numbered(WHICH[language], line.text.count(old, 0, position + 1))
+        which = _numbered(WHICH[language], line.text.count(old, 0, position) + 1)
     where = ""
     twins = [each for each in poster if each is not line and unspaced(line.text) in unspaced(each.text)]
     if twins:
@@ -119,7 +122,8 @@ def write_prompts(
         where = _numbered(WHERE[language][direction], number)
     quoted = {name: quote(text, language) for name, text in (("line", line.text), ("old", old), ("new", new))}
     short, full = (
-        each.format(where=where, which=which, **quoted) for each in SENTENCES[language][wording.number]
+        each.format(where=where, which=which, **quoted, **NOUNS[language][len(new) > 1])
+        for each in SENTENCES[language][wording.number]
     )
     return short, full
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from glyphmill.dataset.reader import Dataset
 from glyphmill.errors import Rejected, UsageError
+from glyphmill.records.replacement import WORD_STYLES
 from glyphmill.records.samples import Split
 from glyphmill.train.logs import Log
 from glyphmill.train.poster.pairs import Pair, bucket, fit_pair
@@ -43,8 +44,11 @@ def pair_stream(
 
 
 def index_rows(dataset: Dataset, stream: Stream) -> list[dict]:
+    """Of the pairs that the paper's rewards suit, which judge one replaced character and no word."""
     keys = stream.rows["key"].combine_chunks()
-    chosen = dataset.index.filter(pc.field("key").isin(keys)).sort_by("key")
+    chosen = dataset.index.filter(pc.field("key").isin(keys) & ~pc.field("style").isin(WORD_STYLES)).sort_by(
+        "key"
+    )
     return chosen.select(["key", "subset", "texts", "new", "strokes"]).to_pylist()
 
 

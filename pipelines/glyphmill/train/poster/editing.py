@@ -1,11 +1,7 @@
 """Editing posters with a trained checkpoint."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 
-import PIL.Image
 import torch
 from numpy.typing import ArrayLike
 from pydantic import JsonValue
@@ -14,18 +10,18 @@ from rich.console import Console
 from glyphmill.config.loading import from_dotted
 from glyphmill.config.ocr import OcrSettings
 from glyphmill.config.reading import ReadingSettings
-from glyphmill.errors import Rejected, UsageError
+from glyphmill.editing.picture_files import edit_picture_file, opened_picture
+from glyphmill.editing.predicting import Predicted, Url, cases_of, predict
+from glyphmill.errors import UsageError
 from glyphmill.evaluate.rewards import as_picture
 from glyphmill.evaluate.store import open_benchmark
 from glyphmill.geometry import Image
 from glyphmill.media.images import decode_image, encode_png
 from glyphmill.ocr import load_ocr
 from glyphmill.posters.reading import read_poster
-from glyphmill.records.benchmark import InsertionCase, ReplacementCase, VideoCase
+from glyphmill.records.benchmark import InsertionCase, ReplacementCase
 from glyphmill.records.prompts import Language
 from glyphmill.storage.cache import models_folder
-from glyphmill.storage.folder import locate
-from glyphmill.storage.secrets import public_url
 from glyphmill.train.checkpoints import open_checkpoint
 from glyphmill.train.logs import Log
 from glyphmill.train.memory import explaining_memory, require_gpu
@@ -33,11 +29,9 @@ from glyphmill.train.poster.instructions import case_prompt, line_with
 from glyphmill.train.poster.model import Editor
 from glyphmill.train.poster.pairs import Request, resized
 from glyphmill.train.poster.pipelines import load_pipeline, load_weights, poster_settings
-from glyphmill.train.predicting import Predicted, Url, new_file, predict
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.seeds import generator_for
 
-FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 MORE_MEMORY = (
     "Qwen-Image-Edit and its prompt encoder take 54 GiB before any work: use an 80 GB GPU that is free."
 )
@@ -95,20 +89,13 @@ class PosterEditor:
         """From a path or URL to a local file, in the format that its name ends in."""
         if not prompt.strip():
             raise UsageError("The prompt is blank.")
-        if (kind := FORMATS.get(Path(out).suffix.lower())) is None:
-            raise UsageError(f"For one picture, --out must end in one of {', '.join(FORMATS)}.")
-        with new_file(out, overwrite) as file, _opened(picture) as poster:
-            edited = self.edit(poster, prompt, seed)
-            PIL.Image.fromarray(edited).save(file, kind, quality=95, subsampling=0)
+        edit_picture_file(picture, out, lambda poster: self.edit(poster, prompt, seed), overwrite)
 
     def edit_benchmark(
         self, url: Url, out: Url, *, language: Language = "zh", seed: int = 0, overwrite: bool = False
     ) -> Predicted:
         """Write ID.png for each poster case that has none yet. `language` is for cases without a prompt."""
         benchmark = open_benchmark(url)
-        cases = [case for case in benchmark.cases if not isinstance(case, VideoCase)]
-        if not cases:
-            raise UsageError(f"{benchmark.folder} has no poster cases. For its clips, use `edit video`.")
 
         def make(case: InsertionCase | ReplacementCase, seed: int) -> bytes:
             source = decode_image(benchmark.read(case.source))
@@ -116,7 +103,7 @@ class PosterEditor:
 
         return predict(
             benchmark,
-            cases,
+            cases_of(benchmark, videos=False),
             out,
             "png",
             make,
@@ -129,15 +116,6 @@ class PosterEditor:
 
     def find_line(self, picture: Url, text: str) -> str:
         """The one line of the picture that holds `text`, as the OCR of a build reads it."""
-        with _opened(picture) as poster:
+        with opened_picture(picture) as poster:
             annotation = read_poster(poster, load_ocr(OcrSettings(), self.models), ReadingSettings())
         return line_with(text, [line.text for line in annotation.trajectories])
-
-
-@contextmanager
-def _opened(picture: Url) -> Iterator[Image]:
-    fs, path = locate(str(picture))
-    try:
-        yield decode_image(fs.cat_file(path))
-    except Rejected as rejection:
-        raise UsageError(f"Cannot edit {public_url(str(picture))}: {rejection.detail}.") from None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.posters.insertion.prompts import listed
 from glyphmill.posters.insertion.wordings import INSERT
-from glyphmill.posters.quoting import quote
 from glyphmill.posters.replacement.prompts import SENTENCES
+from glyphmill.quoting import quote
 from glyphmill.records.benchmark import InsertionCase, ReplacementCase
 from glyphmill.records.prompts import Language
 

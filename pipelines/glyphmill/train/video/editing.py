@@ -12,40 +12,35 @@ import torch
 from rich.console import Console
 
 from glyphmill.config.loading import from_dotted
-from glyphmill.config.ocr import OcrSettings
-from glyphmill.config.tracking import TrackingSettings
+from glyphmill.console_log import ConsoleLog
+from glyphmill.editing.clip_editor import ClipEditor, ClipRequest
+from glyphmill.editing.predicting import Predicted, Url, cases_of, predict
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.evaluate.cases.videos import margin_for
 from glyphmill.evaluate.store import open_benchmark
 from glyphmill.geometry import Image
 from glyphmill.glyphs.reference import draw_glyphs, quad_mask
 from glyphmill.media.clips import Clip
-from glyphmill.ocr import load_ocr
+from glyphmill.media.pasting import encodable, pasted
+from glyphmill.media.remuxing import write_clip
 from glyphmill.records.benchmark import Edit, VideoCase
-from glyphmill.storage.cache import models_folder
-from glyphmill.storage.folder import locate
-from glyphmill.storage.secrets import public_url
 from glyphmill.train.checkpoints import open_checkpoint
-from glyphmill.train.logs import Log
 from glyphmill.train.memory import explaining_memory, require_gpu
-from glyphmill.train.predicting import Predicted, Url, new_file, predict
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.seeds import generator_for
 from glyphmill.train.video.base_pipeline import BasePipeline
 from glyphmill.train.video.chunks import EditedFrame, plan_chunks, with_edit
-from glyphmill.train.video.edit_requests import edits_for
 from glyphmill.train.video.examples import condition
 from glyphmill.train.video.model import VideoModel, to_frames
-from glyphmill.train.video.pasting import encodable, pasted
 from glyphmill.train.video.settings import VideoSettings
 from glyphmill.train.video.text_encoders import TextEncoders
-from glyphmill.train.video.writing import WORST_CRF, container_for, write_clip
-from glyphmill.video.tracking import track_text
+from glyphmill.video.editing import check_frames
 
+CANNOT_REMOVE = "a model that was trained without video pairs cannot only erase text"
 FEWER_FRAMES = "Edit fewer frames at once, as with --frames 25."
 
 
-class VideoEditor:
+class VideoEditor(ClipEditor):
     """A `video` run or checkpoint. The model is loaded when it is first needed.
 
     `steps`, `guidance`, `frames` and `base_model` replace the checkpoint's own settings. With `whole_frame`
@@ -65,16 +60,14 @@ class VideoEditor:
         crf: int = 0,
         console: Console | None = None,
     ) -> None:
-        if not 0 <= crf <= WORST_CRF:
-            raise UsageError(f"--crf must be from 0 (lossless) to {WORST_CRF}.")
-        self.checkpoint, self.whole_frame, self.crf = open_checkpoint(checkpoint), whole_frame, crf
+        self.checkpoint, self.whole_frame = open_checkpoint(checkpoint), whole_frame
         sampling = {"sampling.steps": steps, "sampling.guidance": guidance, "sampling.frames": frames}
         changes = {**sampling, "base_model": base_model}
         given = {name: value for name, value in changes.items() if value is not None}
         self.settings = from_dotted(VideoSettings, self.checkpoint.settings(VideoSettings).dotted() | given)
         self.ranks = Ranks(self.settings.precision)
-        self.log = Log(None, console if self.ranks.is_main else None)
-        self._base = BasePipeline(self.settings.base_model, models_folder(models), self.ranks.dtype)
+        super().__init__(models, crf, ConsoleLog(console if self.ranks.is_main else None))
+        self._base = BasePipeline(self.settings.base_model, self.models, self.ranks.dtype)
         require_gpu(self._base.model, self._base.models, self.ranks)
         self._scratch = TemporaryDirectory(prefix="glyphmill-")
         self._texts = TextEncoders(self._base, Path(self._scratch.name), self.ranks, is_shared=False)
@@ -86,59 +79,26 @@ class VideoEditor:
         model.transformer.to(self.ranks.device).requires_grad_(False).eval()
         return model
 
-    @explaining_memory(FEWER_FRAMES)
-    def edit_clip(
-        self,
-        source: Url,
-        out: Url,
-        replace: Sequence[Sequence[str]] = (),
-        *,
-        edits: Sequence[Edit] = (),
-        caption: str = "",
-        seed: int = 0,
-        overwrite: bool = False,
-    ) -> list[Edit]:
-        """Make each (old, new) of `replace` wherever OCR finds it, then `edits`. Gives all of them."""
-        if not replace and not edits:
-            raise UsageError("Say what to change, with --replace OLD NEW or --edits FILE.")
-        fs, path = locate(str(source))
-        try:
-            with (
-                fs.open(path, "rb") as pictures,
-                fs.open(path, "rb") as sound,
-                new_file(out, overwrite) as file,
-            ):
-                clip, kind = Clip(pictures), container_for(str(out), sound)
-                if replace:
-                    self.log.note("Finding the text.")
-                    ocr = load_ocr(OcrSettings(), self._base.models)
-                    found = track_text(clip, ocr, TrackingSettings()).trajectories
-                    edits = [*edits_for(found, replace, self.log.note), *edits]
-                _check(edits, clip)
-                self._texts.encode([edit.text for edit in edits], [caption], self.log)
-                margin = margin_for(clip.info.width, clip.info.height)
-                frames = self._edited(clip, edits, caption, margin, seed)
-                shown = (next(frames) for _ in self.log.track(range(clip.info.frame_count), "Editing frames"))
-                write_clip(shown, clip.info, sound, file, kind, self.crf)
-        except Rejected as rejection:
-            raise UsageError(f"Cannot edit {public_url(str(source))}: {rejection.detail}.") from None
-        return list(edits)
+    edit_clip = explaining_memory(FEWER_FRAMES)(ClipEditor.edit_clip)
 
     @explaining_memory(FEWER_FRAMES)
     def edit_benchmark(self, url: Url, out: Url, *, seed: int = 0, overwrite: bool = False) -> Predicted:
         """Write ID.mp4 in `out` for each video case. A rerun makes only those that are missing."""
         benchmark = open_benchmark(url)
-        if not (cases := [case for case in benchmark.cases if isinstance(case, VideoCase)]):
-            raise UsageError(f"{benchmark.folder} has no video cases.")
+        cases: list[VideoCase] = cases_of(benchmark, videos=True)
+        if not self.settings.pairs and any(case.task == "video_removal" for case in cases):
+            self.log.note(f"The video_removal cases are left out: {CANNOT_REMOVE}.")
+            cases = [case for case in cases if case.task != "video_removal"]
 
         def prepare(left: Sequence[VideoCase]) -> None:
-            texts = (text for case in left for text in case.texts)
+            texts = (edit.text for case in left for edit in case.edits)
             self._texts.encode(texts, (case.caption or "" for case in left), self.log)
 
         def make(case: VideoCase, seed: int) -> bytes:
             source, file = benchmark.read(case.source), io.BytesIO()
             clip = Clip(io.BytesIO(source))
-            _check(case.edits, clip)
+            check_frames(case.edits, clip)
+            self._check(case.edits)
             frames = self._edited(clip, case.edits, case.caption or "", case.margin, seed)
             write_clip(frames, clip.info, io.BytesIO(source), file, "mp4", self.crf, has_sound=False)
             return file.getvalue()
@@ -158,6 +118,21 @@ class VideoEditor:
             log=self.log,
             prepare=prepare,
         )
+
+    def _edit(self, clip: Clip, request: ClipRequest) -> Iterator[av.VideoFrame]:
+        self._check(request.edits)
+        self._texts.encode([edit.text for edit in request.edits], [request.caption], self.log)
+        margin = margin_for(clip.info.width, clip.info.height)
+        return self._edited(clip, request.edits, request.caption, margin, request.seed)
+
+    def _check(self, edits: Sequence[Edit]) -> None:
+        for edit in edits:
+            if not (edit.text or self.settings.pairs):
+                raise Rejected("cannot_remove", f"nothing would be left of {edit.old!r}, and {CANNOT_REMOVE}")
+            try:
+                draw_glyphs(edit.text, edit.vertical)
+            except UsageError as error:
+                raise Rejected("cannot_draw", str(error).rstrip(".")) from None
 
     def _edited(
         self, clip: Clip, edits: Sequence[Edit], caption: str, margin: int, seed: int
@@ -202,15 +177,3 @@ class VideoEditor:
             raise Rejected("not_finite", "the model's output is not finite; try a lower --guidance")
         made = to_frames(model.decode(sampled))[0].cpu().numpy()
         return made if self.whole_frame else np.where(mask[..., None] > 0, made, frames)
-
-
-def _check(edits: Sequence[Edit], clip: Clip) -> None:
-    for edit in edits:
-        try:
-            draw_glyphs(edit.text, edit.vertical)
-        except UsageError as error:
-            raise Rejected("cannot_draw", str(error).rstrip(".")) from None
-        if max(edit.frames) >= clip.info.frame_count:
-            last = clip.info.frame_count - 1
-            detail = f"{edit.text!r} has a quad on frame {max(edit.frames)}, but the last is {last}"
-            raise Rejected("beyond_the_clip", detail)

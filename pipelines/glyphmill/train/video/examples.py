@@ -12,6 +12,7 @@ from glyphmill.errors import Rejected, UsageError
 from glyphmill.geometry import Image, as_quad
 from glyphmill.glyphs.reference import GREY, MARGIN, draw_glyphs, glyph_reference
 from glyphmill.records.video import VideoSample, WindowTrajectory
+from glyphmill.records.video_pairs import VideoPairSample
 from glyphmill.train.stream import DrawnSample
 from glyphmill.train.video.settings import VideoSettings
 from glyphmill.train.video.stored_clips import read_frames
@@ -39,10 +40,10 @@ class Example(NamedTuple):
 def prepare_example(settings: VideoSettings, draw: DrawnSample) -> Example:
     """One of the sample's lines, on frames that all show it whole: on others, ink may escape the mask."""
     labels = draw.sample.labels
-    assert isinstance(labels, VideoSample)
+    assert isinstance(labels, VideoSample | VideoPairSample)
     choices = [
         (line, starts)
-        for line in labels.trajectories
+        for line in written_lines(labels)
         if (settings.overlays or not line.overlay)
         and _can_draw(line)
         and (starts := whole_starts(line.frames, settings.frames))
@@ -55,12 +56,24 @@ def prepare_example(settings: VideoSettings, draw: DrawnSample) -> Example:
     start = starts[draw.random.integers(len(starts))]
     own = (labels.width, labels.height)
     size = settings.size_for(*own)
-    frames = read_frames(draw.sample.files["mp4"], start, settings.frames, size)
+    # Beyond its mask a pair's source is its target, so the reference is made of the target alone.
+    name, spread = (
+        ("target.mp4", labels.margin) if isinstance(labels, VideoPairSample) else ("mp4", INK_SPREAD)
+    )
+    frames = read_frames(draw.sample.files[name], start, settings.frames, size)
     places = dict(zip(line.frames, line.quads, strict=True))
     quads = {n: places[start + n] for n in range(settings.frames)}
-    reference, mask = condition(frames, own, line.text, quads, line.vertical, settings.reference)
+    reference, mask = condition(frames, own, line.text, quads, line.vertical, settings.reference, spread)
     resized = np.stack([as_quad(quad) for quad in quads.values()]) * np.divide(size, own, dtype=np.float32)
     return Example(frames, reference, mask, resized, line.vertical, line.text, labels.caption or "")
+
+
+def written_lines(labels: VideoSample | VideoPairSample) -> list[WindowTrajectory]:
+    """Those that the model may be asked to write. A removal's has no text."""
+    if isinstance(labels, VideoSample):
+        return labels.trajectories
+    place = labels.model_dump(include={"vertical", "frames", "quads"})
+    return [WindowTrajectory(track_id=0, text=labels.new or "", confidence=1, overlay=False, **place)]
 
 
 def collate(examples: list[Example]) -> Example:
@@ -81,11 +94,12 @@ def condition(
     quads: Mapping[int, ArrayLike],
     vertical: bool,
     has_glyphs: bool,
+    spread: int = INK_SPREAD,
 ) -> tuple[Image, Image]:
     """R and M for resized `frames`. `quads`, by frame, are in the pixels of the source."""
     scale = np.divide(frames.shape[2:0:-1], source_size, dtype=np.float32)
     resized = {number: as_quad(quad) * scale for number, quad in quads.items()}
-    margin = max(MARGIN, math.ceil(INK_SPREAD * scale.max()))
+    margin = max(MARGIN, math.ceil(spread * scale.max()))
     reference, mask = glyph_reference(frames, text, resized, vertical, margin)
     if not has_glyphs:
         reference[mask > 0] = GREY

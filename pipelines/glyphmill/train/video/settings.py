@@ -78,6 +78,8 @@ class VideoSettings(TrainingSettings):
     """In a training sample. A stored clip has 33 to 49, and is skipped if it has fewer than this."""
     overlays: bool = True
     """Whether subtitles and logos are trained on, as well as scene text."""
+    pairs: NonNegativeFloat = 0
+    """How often an epoch draws each `video_pairs` sample; a window is drawn once. They teach removal."""
     reference: bool = True
     """Whether the box shows the glyph reference, or is plain grey."""
     lora_rank: PositiveInt = 32

@@ -9,11 +9,8 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from glyphmill.errors import Rejected
 from glyphmill.geometry import Image
 from glyphmill.media.containers import open_container, picture_stream
-from glyphmill.train.video.pasting import samples
-
-# OpenCV applies this several times faster than swscale converts, and as exactly.
-_GAINS = np.array([[1.164384, 0, 1.792741], [1.164384, -0.213249, -0.532909], [1.164384, 2.112402, 0]])
-YUV_TO_RGB = np.column_stack([_GAINS, -_GAINS @ (16, 128, 128)])
+from glyphmill.media.pasting import samples
+from glyphmill.media.regions import YUV_TO_RGB
 
 
 def read_frames(mp4: bytes, start: int, count: int, size: tuple[int, int]) -> Image:
@@ -33,6 +30,7 @@ def read_frames(mp4: bytes, start: int, count: int, size: tuple[int, int]) -> Im
                     resized = reformatter.reformat(
                         frame, *size, "yuv444p", interpolation=Interpolation.AREA, threads=1
                     )
+                    # OpenCV converts several times faster than swscale, and as exactly.
                     cv2.transform(
                         cv2.merge([samples(each) for each in resized.planes]), YUV_TO_RGB, wanted[frame.pts]
                     )

@@ -11,12 +11,13 @@ from torch.nn import functional
 from glyphmill.geometry import Image
 from glyphmill.records.samples import Split
 from glyphmill.records.video import VideoSample
+from glyphmill.records.video_pairs import VideoPairSample
 from glyphmill.train import flow_matching
 from glyphmill.train.seeds import generator_for
 from glyphmill.train.stream import Stream
 from glyphmill.train.task import Context, Loss, Task, accumulation
 from glyphmill.train.video.base_pipeline import BasePipeline
-from glyphmill.train.video.examples import Example, collate, prepare_example
+from glyphmill.train.video.examples import Example, collate, prepare_example, written_lines
 from glyphmill.train.video.features import load_features
 from glyphmill.train.video.model import (
     VideoCondition,
@@ -93,7 +94,7 @@ class VideoTask(Task[VideoSettings]):
         settings = self.settings
         return Stream(
             self.context.dataset,
-            ["video"],
+            {"video": 1, "video_pairs": settings.pairs},
             split,
             partial(prepare_example, settings),
             collate=collate,
@@ -107,8 +108,8 @@ class VideoTask(Task[VideoSettings]):
         for stream in filter(None, (self.training, self.validation)):
             for row in self.log.track(range(len(stream.rows)), "Reading labels"):
                 labels = stream.labels(row)
-                assert isinstance(labels, VideoSample)
-                lines.update(line.text for line in labels.trajectories)
+                assert isinstance(labels, VideoSample | VideoPairSample)
+                lines.update(line.text for line in written_lines(labels))
                 captions.add(labels.caption or "")
         texts = TextEncoders(base, self.context.cache, self.ranks)
         texts.encode(lines, captions, self.log)

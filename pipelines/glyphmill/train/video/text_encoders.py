@@ -8,8 +8,8 @@ from diffusers import HunyuanVideo15Pipeline
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from glyphmill.console_log import ConsoleLog
 from glyphmill.train.embeddings import EmbeddingCache, Tensors
-from glyphmill.train.logs import Log
 from glyphmill.train.ranks import Ranks
 from glyphmill.train.video.base_pipeline import BasePipeline
 
@@ -24,7 +24,7 @@ class TextEncoders:
         self._glyphs = EmbeddingCache(folder, f"Glyph-ByT5 of {base.model} in {base.dtype}", is_shared)
         self._captions = EmbeddingCache(folder, f"Qwen2.5-VL of {base.model} in {base.dtype}", is_shared)
 
-    def encode(self, texts: Iterable[str], captions: Iterable[str], log: Log) -> None:
+    def encode(self, texts: Iterable[str], captions: Iterable[str], log: ConsoleLog) -> None:
         """Fill the cache. The encoders are loaded in turn, if at all, and then dropped."""
         self._captions.fill({"", *captions}, self._caption_encoder, self._ranks, log)
         self._glyphs.fill(texts, self._glyph_encoder, self._ranks, log)

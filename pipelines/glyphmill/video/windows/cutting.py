@@ -136,7 +136,6 @@ class _Cutter:
         return [LegibilityCheck(trajectory, quads * scale, resized, self._ocr) for trajectory, quads in lines]
 
     def _labels(self, steps: range, lines: list[Line], framing: Framing) -> VideoLabels:
-        frames = self.timeline.frames[steps.start : steps.stop].tolist()
         trajectories = [
             WindowTrajectory(
                 **trajectory.model_dump(include={"track_id", "text", "confidence", "vertical", "overlay"}),
@@ -145,13 +144,20 @@ class _Cutter:
             )
             for trajectory, quads in lines
         ]
-        return VideoLabels(
-            first_frame=frames[0],
-            frame_count=len(frames),
-            fps=self.timeline.fps(steps),
-            width=framing.size[0],
-            height=framing.size[1],
-            source_frames=frames,
-            crop=framing.crop,
-            trajectories=trajectories,
-        )
+        return window_labels(self.timeline, steps, framing, trajectories)
+
+
+def window_labels(
+    timeline: Timeline, steps: range, framing: Framing, lines: list[WindowTrajectory]
+) -> VideoLabels:
+    frames = timeline.frames[steps.start : steps.stop].tolist()
+    return VideoLabels(
+        first_frame=frames[0],
+        frame_count=len(frames),
+        fps=timeline.fps(steps),
+        width=framing.size[0],
+        height=framing.size[1],
+        source_frames=frames,
+        crop=framing.crop,
+        trajectories=lines,
+    )

@@ -6,21 +6,37 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from pydantic import JsonValue
 
+from glyphmill.console_log import ConsoleLog
 from glyphmill.errors import Rejected, UsageError
 from glyphmill.evaluate.store import MANIFEST, Benchmark
-from glyphmill.records.benchmark import BaseCase
+from glyphmill.records.benchmark import BaseCase, VideoCase
+from glyphmill.seeds import seed_of
 from glyphmill.storage.atomic import atomic_file
 from glyphmill.storage.folder import PRIVATE, Folder, locate
-from glyphmill.train.logs import Log
-from glyphmill.train.ranks import Ranks
-from glyphmill.train.seeds import seed_of
 
 Url = str | os.PathLike[str]
 Case = TypeVar("Case", bound=BaseCase)
+Result = TypeVar("Result")
+
+
+class OneProcess:
+    """Those who share a benchmark's cases. `train.ranks.Ranks` makes them several."""
+
+    rank, count = 0, 1
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    def together(self, work: Callable[[], Result]) -> list[Result]:
+        return [work()]
+
+    def on_main(self, work: Callable[[], Result]) -> Result:
+        return work()
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,14 @@ def is_benchmark(url: Url) -> bool:
     )
 
 
+def cases_of(benchmark: Benchmark, videos: bool) -> list[Any]:
+    """Its video cases, or its poster cases."""
+    if not (cases := [case for case in benchmark.cases if isinstance(case, VideoCase) == videos]):
+        lacking, rest, command = ("video", "posters", "poster") if videos else ("poster", "clips", "video")
+        raise UsageError(f"{benchmark.folder} has no {lacking} cases. For its {rest}, use `edit {command}`.")
+    return cases
+
+
 def predict(
     benchmark: Benchmark,
     cases: Sequence[Case],
@@ -60,8 +84,8 @@ def predict(
     made_with: Mapping[str, JsonValue],
     seed: int,
     overwrite: bool,
-    ranks: Ranks,
-    log: Log,
+    ranks: OneProcess,
+    log: ConsoleLog,
     prepare: Callable[[Sequence[Case]], None] = lambda cases: None,
 ) -> Predicted:
     """Write `make(case, its seed)` as ID.`ending` for each case that has no such file yet.

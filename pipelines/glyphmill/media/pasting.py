@@ -1,5 +1,7 @@
 """Pasting into a frame's own YUV planes, so that no other sample changes by so much as a rounding."""
 
+from collections.abc import Iterator
+
 import av
 import cv2
 import numpy as np
@@ -8,7 +10,7 @@ from av.video.reformatter import Interpolation
 from numpy.typing import NDArray
 
 from glyphmill.geometry import Image
-from glyphmill.media.clips import BT709, Frame
+from glyphmill.media.clips import BT709, Clip, Frame
 from glyphmill.records.clips import ClipInfo
 
 CHROMAS = ("420", "422", "444")
@@ -30,6 +32,15 @@ def encodable(frame: Frame, like: av.VideoFrame | None) -> av.VideoFrame:
     if target == (decoded.width, decoded.height, decoded.format.name):
         return decoded
     return decoded.reformat(*target, dst_colorspace=BT709, dst_color_range="MPEG", interpolation=CAREFUL)
+
+
+def stored_frames(clip: Clip, stop: int | None = None) -> Iterator[av.VideoFrame]:
+    """All in one size and format that x264 takes."""
+    first = None
+    for frame in clip.frames(0, stop):
+        stored = encodable(frame, first)
+        first = first or stored
+        yield stored
 
 
 def pasted(stored: av.VideoFrame, image: Image, mask: Image | None, info: ClipInfo) -> av.VideoFrame:

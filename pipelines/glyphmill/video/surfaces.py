@@ -10,14 +10,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphmill.geometry import Image, Quad, as_quad, box_quad, grow, iou, is_within, quad_size, rectify
+from glyphmill.geometry import Image, Quad, as_quad, box_quad, iou, is_within, quad_size, rectify
 from glyphmill.media.clips import Clip
+from glyphmill.video.box_tracking import begin_track, places_of
 from glyphmill.video.frames import TrackerFrame, read_tracker_frames, working_size
-from glyphmill.video.motion_model import MotionModel
 from glyphmill.video.propagation import follow
-from glyphmill.video.smoothing import smooth_quads
-from glyphmill.video.templates import Template
-from glyphmill.video.track import Track
 
 Slopes = NDArray[np.float32]
 
@@ -122,18 +119,12 @@ def _aligned(quad: Quad, across: Slopes, down: Slopes) -> Quad:
 
 
 def _track(quad: Quad, pictures: list[TrackerFrame]) -> NDArray[np.float32] | None:
-    width, height = quad_size(quad)
-    turn = int(height > width)  # the tracker wants the longer edge first
-    lying, reach = np.roll(quad, -turn, axis=0), RING * min(width, height)
-    template = Template(pictures[0].luma, lying, grow(lying, reach, reach))
-    line = Track(template, MotionModel(lying), bool(turn), templates=[template])
+    line = begin_track(pictures[0], quad, RING)
     for picture in pictures:
         follow(line, picture, [])
         if not line.is_whole(picture.number):
             return None
-    numbers = line.whole_frames()
-    quads = smooth_quads(numbers, np.array([line.observations[number].quad for number in numbers], float))
-    return np.roll(quads, turn, axis=1).astype(np.float32)
+    return np.array(list(places_of(line).values()))
 
 
 def _stays_blank(quads: NDArray[np.float32], pictures: list[TrackerFrame]) -> bool:

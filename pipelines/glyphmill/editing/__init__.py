@@ -1,0 +1,1 @@
+"""What all editors share, and the one that needs no model."""

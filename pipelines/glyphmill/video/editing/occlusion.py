@@ -1,0 +1,86 @@
+"""Which pixels show something in front of the sign. That hides its strokes, as shadow and glare do not."""
+
+import cv2
+import numpy as np
+
+from glyphmill.lettering.masks import Levels, Mask, in_colour, parts_with, quantile, strongest_channel, widen
+from glyphmill.video.editing.alignment import smoothed
+from glyphmill.video.editing.lighting import BLACK, Light, fit_light
+
+PROBE_REACH = 0.06  # thicknesses over which a stroke is sought; less finds thinner things, and more noise
+GONE, SHOWN = 0.22, 0.6  # of a stroke's usual contrast
+OFF_COLOUR = 1.45  # between the gains of two colours; coloured light does less, and so do some passers-by
+MIN_DIFFERENCE = 12  # levels by which a thing must stand out from the sign
+
+
+def find_cover(
+    seen: Levels, ground: Levels, ink: Levels, light: Light, trust: Levels, thickness: float
+) -> Mask:
+    """`light` is fitted as if nothing were in front. `trust` is 0 where the strip says nothing."""
+    is_sign = trust > 0.3
+    gone, shown = _probe(seen, ink, light, thickness)
+    seeds = _opened((gone | _is_off_colour(light, seen, is_sign)) & ~shown & (trust > 0), thickness / 30)
+    if not seeds.any():
+        return seeds
+    whole = ground + ink
+    clear = is_sign & ~widen(seeds, round(0.15 * thickness) + 1)
+    if not clear.any():
+        return np.ones_like(seeds)
+    shade = np.median(light.shade[clear][:: np.count_nonzero(clear) // 500 + 1], 0)
+    odd = _apart(seen, shade * (whole + BLACK) - BLACK) > MIN_DIFFERENCE
+    suspect = parts_with(_closed(odd, thickness / 12) & ~widen(shown, round(0.1 * thickness)) | seeds, seeds)
+    suspect = widen(suspect, round(0.12 * thickness) + 1)
+    light = fit_light(seen, ground, ink, trust * ~suspect + 1e-9, thickness)
+    apart = _apart(seen, light.ground + light.on(ink))
+    limit = max(
+        MIN_DIFFERENCE, 2 * quantile(apart[is_sign & ~suspect], 0.95), 0.25 * quantile(apart[seeds], 0.5)
+    )
+    return parts_with(_opened(_closed((apart > limit) & suspect, thickness / 12), thickness / 40), seeds)
+
+
+def _probe(seen: Levels, ink: Levels, light: Light, thickness: float) -> tuple[Mask, Mask]:
+    """Where strokes should be and are not, and where they plainly are."""
+    expected, found, reach = light.shade * ink, seen - light.ground, max(PROBE_REACH * thickness, 1.3)
+    shared, own, theirs = (
+        smoothed(cv2.transform(each, np.ones((1, 3))), reach)
+        for each in (found * expected, expected**2, found**2)
+    )
+    unlit = cv2.transform(ink**2, np.ones((1, 3)))
+    is_stroke = unlit > 0.2 * quantile(unlit[unlit > 100], 0.9) + 100
+    contrast, likeness = shared / (own + 1), shared / np.sqrt(np.abs(own * theirs) + 1)
+    usual = np.clip(quantile(contrast[is_stroke], 0.8), 0.5, 1)
+    gone = is_stroke & ((contrast < GONE * usual) | (likeness < 0.3))
+    return gone, is_stroke & (contrast > SHOWN * usual) & (likeness > 0.85)
+
+
+def _is_off_colour(light: Light, seen: Levels, is_sign: Mask) -> Mask:
+    if not is_sign.any():
+        return is_sign
+    change = light.shade / (
+        np.median(light.shade[is_sign][:: np.count_nonzero(is_sign) // 500 + 1], 0) + 1e-3
+    )
+    most, least = strongest_channel(change), -strongest_channel(-change)
+    # Glare raises every colour, and the weakest most. A colour that is nearly absent has no steady gain.
+    size = strongest_channel(
+        np.abs(light.ground - light.ground / (change * in_colour(2 / (most + least + 1e-3)) + 1e-3))
+    )
+    return is_sign & (most > OFF_COLOUR * least) & (least < 0.9) & (size > 2 * MIN_DIFFERENCE)
+
+
+def _apart(seen: Levels, expected: Levels) -> Levels:
+    """In levels, beyond what half a pixel's slip would explain."""
+    near = np.ones((3, 3), np.uint8)
+    high, low = ((expected + each(expected, near)) / 2 for each in (cv2.dilate, cv2.erode))
+    return strongest_channel(np.maximum(seen - high, low - seen))
+
+
+def _opened(mask: Mask, radius: float) -> Mask:
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, _disc(radius)).view(bool)
+
+
+def _closed(mask: Mask, radius: float) -> Mask:
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, _disc(radius)).view(bool)
+
+
+def _disc(radius: float) -> np.ndarray:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * max(round(radius), 1) + 1,) * 2)
