@@ -32,6 +32,8 @@ class RenderedText:
     coverage: Coverage
     clarity: float
     """The share of the glyph's edges that is left at this size, weight and blur."""
+    openness: float
+    """The same at any size and blur, which leaves what its weight closes up."""
 
     def add_to(self, canvas: Coverage) -> None:
         x1, y1, x2, y2 = self.box
@@ -147,7 +149,7 @@ def render_text(
     # In large type a hairline gap survives the pixels, and still reads as a blot.
     gap = np.ones((round(NARROWEST_GAP * em * fineness) + 1,) * 2, np.uint8)
     open_edges = _edge_length(cv2.morphologyEx(fine, cv2.MORPH_CLOSE, gap)).sum() / fineness
-    return RenderedText(box, coverage, float(min(_edge_length(coverage).sum(), open_edges) / max(edges, 1)))
+    return RenderedText(box, coverage, float(min(_edge_length(coverage).sum(), open_edges) / max(edges, 1)), float(open_edges / max(edges, 1)))
 
 
 def _thickened(glyph: Image, pixels: float) -> Image:

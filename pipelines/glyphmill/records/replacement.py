@@ -40,7 +40,7 @@ class ReplacementLabels(Record):
     """The id of the face that `new` is drawn in, and with `reset` the whole line."""
     style: ReplacementStyle
     """`in_place`: the source is the untouched poster. `reset`: the line is set again in both images.
-    `word` and `price`: the source is untouched, and the rest of the line is set again only if it must move."""
+    `word` and `price`: the source is untouched; the rest of the line is set again if it must move."""
     strokes: int
     """Of `new`, or of its densest Chinese character; 0 if it has none."""
     level: int | None = None

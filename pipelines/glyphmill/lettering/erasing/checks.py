@@ -18,6 +18,7 @@ from glyphmill.records.base import Drop
 # Likelihoods of a visible flaw from which a line stays. Higher erases more lines, and lets more traces in.
 MAX_GHOST, MAX_SMEAR = 0.62, 0.8  # at the worst spot
 MAX_MEAN_SMEAR = 0.12  # over all that was repainted
+MAX_SMEAR_UNDER_TEXT = 0.18  # the same where new text will break up the fill
 MAX_STAIN = 8  # levels; less refuses fills that are truer than the plain one
 REACH = 0.25  # of the line's height: how far from its ink a flaw is still its own
 SPOT = 3  # pixels of the strip over which a likelihood is averaged; fewer refuses lines for a speck
@@ -48,14 +49,14 @@ class FlawMaps:
         """How many times its limit the worst flaw measures."""
         return max(each.value / each.limit for each in self._measures(None))
 
-    def flaw(self, within: Mask | None = None) -> Drop | None:
+    def flaw(self, within: Mask | None = None, is_overwritten: bool = False) -> Drop | None:
         """In all the patch, or `within` a part of it."""
-        for reason, words, value, limit in self._measures(within):
+        for reason, words, value, limit in self._measures(within, is_overwritten):
             if value > limit:
                 return Drop(reason=reason, detail=words.format(f"{value:.0%}"), value=value, limit=limit)
         return None
 
-    def _measures(self, within: Mask | None) -> list[_Measure]:
+    def _measures(self, within: Mask | None, is_overwritten: bool = False) -> list[_Measure]:
         where = ... if within is None else self.ink.strip.take_masks(within) > 127
         ghost, smear, repainted = self.ghost[where], self.smear[where], self.repainted[where]
         mean = smear[repainted].sum() / max(np.count_nonzero(repainted), 1)
@@ -69,7 +70,7 @@ class FlawMaps:
                 float(smear.max(initial=0)),
                 MAX_SMEAR,
             ),
-            _Measure("smear", "about {} of the fill looks smeared", float(mean), MAX_MEAN_SMEAR),
+            _Measure("smear", "about {} of the fill looks smeared", float(mean), MAX_SMEAR_UNDER_TEXT if is_overwritten else MAX_MEAN_SMEAR),
         ]
 
 

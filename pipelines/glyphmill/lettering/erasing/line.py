@@ -49,7 +49,7 @@ class Erasure:
     def flaws(self) -> FlawMaps:
         return find_flaws(self.ink, self.filled)
 
-    @property
+    @cached_property
     def flaw(self) -> Drop | None:
         """Why the result is not clean, if it is not."""
         return self.stain or self.flaws.flaw()
@@ -73,12 +73,13 @@ class Erasure:
 
 
 def erase_text(
-    image: Image, quad: Quad, others: Others = NO_OTHERS, edited: Image | None = None
+    image: Image, quad: Quad, others: Others = NO_OTHERS, edited: Image | None = None, is_fused: bool = False
 ) -> Erasure | None:
     """The line in `quad` erased, or None if no ink is found there.
 
     `others` are the quads of the text around it, which is neither erased nor painted with.
     The background is inpainted, or taken from `edited`, an aligned picture without the text.
+    `is_fused` is for a mean of many frames, whose ground is never exactly plain and has no noise to copy.
     """
     ink = find_ink(image, quad, others)
     if ink is None:
@@ -88,7 +89,8 @@ def erase_text(
         rim = widen(ink.mask, 5) & ~ink.mask & ~ink.neighbours
         filled = ink.painted(match_rim(ink.patch, rim, edited[window_of(ink.box)]))
         return Erasure(ink, filled, find_stain(ink, filled))
-    best = _cleanest(inpaintings(image, ink, others))
+    first = [Erasure(ink, ink.painted(learned_fill(ink)[0]))] if is_fused else []
+    best = _cleanest(chain(first, inpaintings(image, ink, others)))
     return _without_remains(image, ink, best, others) if best.flaws.ghost.max() > MISSED else best
 
 

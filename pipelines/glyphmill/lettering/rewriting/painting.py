@@ -28,8 +28,8 @@ class Lettered:
     layout: Layout
 
     @property
-    def clarity(self) -> float:
-        return min(each.clarity for each in self.glyphs)
+    def openness(self) -> float:
+        return min(each.openness for each in self.glyphs)
 
 
 class StrokeWeight(NamedTuple):

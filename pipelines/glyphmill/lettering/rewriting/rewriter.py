@@ -65,6 +65,7 @@ class LineRewriter:
     """Its methods raise Rejected for what cannot be done well. `others` are the quads of other text.
 
     With `confined`, new text stays inside `quad`. Otherwise it may take the room that the sign has.
+    `is_fused` says that the picture is a mean of a clip's frames.
     """
 
     def __init__(
@@ -77,14 +78,15 @@ class LineRewriter:
         fonts: FontSet,
         old: str | None = None,
         confined: bool = False,
+        is_fused: bool = False,
     ) -> None:
         self.picture, self.quad, self.vertical, self.others = picture, quad, vertical, others
-        self._ocr, self._fonts, self._confined = ocr, fonts, confined
+        self._ocr, self._fonts, self._confined, self._is_fused = ocr, fonts, confined, is_fused
         self.old = old or ""
 
     @cached_property
     def erasure(self) -> Erasure:
-        if (erasure := erase_text(self.picture, self.quad, dict(enumerate(self.others)))) is None:
+        if (erasure := erase_text(self.picture, self.quad, dict(enumerate(self.others)), is_fused=self._is_fused)) is None:
             raise Rejected("no_ink", "no strokes were found there")
         return erasure
 
@@ -155,7 +157,7 @@ class LineRewriter:
             return style
         raise Rejected(line.reason, line.detail)
 
-    def _erased(self, cells: range | None) -> tuple[Levels, Mask]:
+    def _erased(self, cells: range | None, is_overwritten: bool = False) -> tuple[Levels, Mask]:
         """The picture without these cells of the line, or without all of it, and what was repainted."""
         erasure, ink = self.erasure, self.erasure.ink
         filled, mask = erasure.filled.astype(np.float32), ink.mask
@@ -166,7 +168,7 @@ class LineRewriter:
             kept = line.coverage * (to_kept < to_own)
             mask = mask & ((to_own <= to_kept) | (to_own <= line.reach + 1)) & (kept <= FAINT)
             filled = apply_effects(line.effects, filled, kept)
-        if flaw := erasure.flaws.flaw(None if cells is None else mask):
+        if flaw := erasure.flaws.flaw(None if cells is None else mask, is_overwritten):
             raise Rejected(flaw.reason, f"it cannot be erased cleanly: {flaw.detail}")
         ground, hole = self.picture.astype(np.float32), np.zeros(self.picture.shape[:2], bool)
         hole[window_of(ink.box)] = mask
@@ -177,7 +179,7 @@ class LineRewriter:
         cells = range(len(unspaced(self.old[: span.start])), len(unspaced(self.old[: span.stop])))
         cells = cells if style.cells else range(0)
         has_head, has_tail = cells.start > 0, cells.stop < len(style.cells)
-        ground, hole = self._erased(cells if has_head or has_tail else None)
+        ground, hole = self._erased(cells if has_head or has_tail else None, bool(span.text.strip()))
         erased, text = Rewrite(self.picture, ground, ground, hole, self.quad), span.text.strip()
         if not text:
             return erased
@@ -229,7 +231,7 @@ class LineRewriter:
                     style, face, text, layout, StrokeWeight(thicker * layout.scale, gain), shape
                 )
                 # Letters stay legible when their counters are all but closed, and characters do not.
-                if lettered.clarity >= MIN_CLARITY or not any(map(is_han, text)):
+                if lettered.openness >= MIN_CLARITY or not any(map(is_han, text)):
                     is_any_clear = True
                     yield face, lettered
                     break

@@ -110,7 +110,7 @@ WHERE = {
 def write_prompts(
     line: Trajectory, position: int, new: str, poster: Sequence[Trajectory], wording: Wording, length: int = 1
 ) -> tuple[str, str]:
-    """`poster` holds all lines, as the text may be repeated in or inside another. `length` is the old text's."""
+    """`length` is the old text's. `poster` holds all lines, as this one may be repeated in another."""
     old, language = line.text[position : position + length], wording.language
     which = ""
     if line.text.count(old) > 1:

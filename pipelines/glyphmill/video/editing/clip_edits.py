@@ -51,16 +51,7 @@ def typeset_clip(
             strip.look(number, frame)
             if number == max(strip.wanted):  # at once, so that its looks are let go
                 with _naming(edit):
-                    rewriter = LineRewriter(
-                        strip.picture,
-                        strip.quad,
-                        edit.vertical,
-                        strip.obstacles(others),
-                        ocr,
-                        fonts,
-                        edit.old,
-                        margin is not None,
-                    )
+                    rewriter = strip.rewriter(edit.old, others, ocr, fonts, confined=margin is not None)
                     planned[index] = TrackEdit(strip, rewriter.rewrite(edit.text, strip.softness), margin)
     for number, frame in enumerate(stored_frames(clip)):
         edited = frame

@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
-from glyphmill.lettering.masks import Levels, Mask, in_colour, parts_with, quantile, strongest_channel, widen
+from glyphmill.lettering.masks import Levels, Mask, distance_to, in_colour, parts_with, quantile, strongest_channel, widen
 from glyphmill.video.editing.alignment import smoothed
-from glyphmill.video.editing.lighting import BLACK, Light, fit_light
+from glyphmill.video.editing.lighting import BLACK, Light, fit_light, interpolated
 
 PROBE_REACH = 0.06  # thicknesses over which a stroke is sought; less finds thinner things, and more noise
 GONE, SHOWN = 0.22, 0.6  # of a stroke's usual contrast
+RIM = 0.06  # thicknesses to each side of a thing's edge in which the sign may show through
 OFF_COLOUR = 1.45  # between the gains of two colours; coloured light does less, and so do some passers-by
 MIN_DIFFERENCE = 12  # levels by which a thing must stand out from the sign
 
@@ -18,8 +19,9 @@ def find_cover(
 ) -> Mask:
     """`light` is fitted as if nothing were in front. `trust` is 0 where the strip says nothing."""
     is_sign = trust > 0.3
-    gone, shown = _probe(seen, ink, light, thickness)
-    seeds = _opened((gone | _is_off_colour(light, seen, is_sign)) & ~shown & (trust > 0), thickness / 30)
+    gone, faint, shown = _probe(seen, ink, light, thickness)
+    tinted = _hiding(_is_off_colour(light, seen, is_sign), gone, faint)
+    seeds = _opened((gone | tinted) & ~shown & (trust > 0), thickness / 30)
     if not seeds.any():
         return seeds
     whole = ground + ink
@@ -35,11 +37,31 @@ def find_cover(
     limit = max(
         MIN_DIFFERENCE, 2 * quantile(apart[is_sign & ~suspect], 0.95), 0.25 * quantile(apart[seeds], 0.5)
     )
-    return parts_with(_opened(_closed((apart > limit) & suspect, thickness / 12), thickness / 40), seeds)
+    things = _opened(_closed((apart > limit) & suspect, thickness / 12), thickness / 40)
+    return _hiding(parts_with(things, seeds), gone, faint)
 
 
-def _probe(seen: Levels, ink: Levels, light: Light, thickness: float) -> tuple[Mask, Mask]:
-    """Where strokes should be and are not, and where they plainly are."""
+def cover_matte(seen: Levels, sign: Levels, covered: Mask, thickness: float) -> tuple[Levels, Levels]:
+    """How much of the `sign` shows in each pixel, and the colours of what is in front.
+
+    The edge of a passing thing is soft, so each pixel there is taken for a mixture of the two.
+    """
+    rim = max(round(RIM * thickness), 2)
+    depth = distance_to(~covered)
+    front = interpolated(seen, np.minimum(depth / (rim + 1), 1) ** 4 + np.float32(1e-12), rim)
+    apart, found = sign - front, seen - front
+    shared, own = (cv2.transform(each, np.ones((1, 3))) for each in (apart * found, apart**2))
+    # Where the two are alike, the next pixels decide.
+    shared, own = (each + cv2.blur(each, (3, 5)) / 4 for each in (shared, own))
+    prior = cv2.blur((~covered).astype(np.float32), (3, 3))
+    visible = np.clip((shared + MIN_DIFFERENCE**2 * prior) / (own + MIN_DIFFERENCE**2), 0, 1)
+    visible = np.clip((visible - 0.08) / 0.8, 0, 1)
+    visible[depth > rim], visible[~widen(covered, rim)] = 0, 1
+    return visible, front
+
+
+def _probe(seen: Levels, ink: Levels, light: Light, thickness: float) -> tuple[Mask, Mask, Mask]:
+    """Where strokes should be and are not, where they can be made out, and where they plainly are."""
     expected, found, reach = light.shade * ink, seen - light.ground, max(PROBE_REACH * thickness, 1.3)
     shared, own, theirs = (
         smoothed(cv2.transform(each, np.ones((1, 3))), reach)
@@ -50,7 +72,14 @@ def _probe(seen: Levels, ink: Levels, light: Light, thickness: float) -> tuple[M
     contrast, likeness = shared / (own + 1), shared / np.sqrt(np.abs(own * theirs) + 1)
     usual = np.clip(quantile(contrast[is_stroke], 0.8), 0.5, 1)
     gone = is_stroke & ((contrast < GONE * usual) | (likeness < 0.3))
-    return gone, is_stroke & (contrast > SHOWN * usual) & (likeness > 0.85)
+    return gone, is_stroke & ~gone & (likeness > 0.6), is_stroke & (contrast > SHOWN * usual) & (likeness > 0.85)
+
+
+def _hiding(places: Mask, gone: Mask, faint: Mask) -> Mask:
+    """The connected parts that do not let the strokes through, as a deep or coloured shadow does."""
+    count, parts = cv2.connectedComponents(places.view(np.uint8))
+    hidden, seen = (np.bincount(parts[each], minlength=count) for each in (gone, faint))
+    return places & (seen <= 2 * hidden + 4).take(parts)
 
 
 def _is_off_colour(light: Light, seen: Levels, is_sign: Mask) -> Mask:

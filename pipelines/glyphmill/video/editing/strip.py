@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from glyphmill.errors import Rejected
 from glyphmill.geometry import Image, Quad, box_quad, iou, quad_size, transform
 from glyphmill.lettering.masks import Levels, window_of
+from glyphmill.glyphs.fonts import FontSet
+from glyphmill.lettering.rewriting import LineRewriter
+from glyphmill.ocr import Ocr
 from glyphmill.media.regions import even_box, read_region
 from glyphmill.video.editing.alignment import band_pass, local_shifts, shifted
 
@@ -47,7 +50,7 @@ class LineStrip:
         self.size = tuple((size + 2 * margins).astype(int).tolist())
         self._corners = box_quad((0, 0, self.size[0], self.size[1]))
         self._looks: list[Levels] = []
-        self._ends_outside: list[ArrayLike] = []
+        self._ends_outside: list[NDArray] = []
         numbers = sorted(quads)
         self.wanted = {numbers[at] for at in np.linspace(0, len(numbers) - 1, LOOKED_AT).round().astype(int)}
 
@@ -72,7 +75,7 @@ class LineStrip:
         middle = np.tile(self.quad.mean(0), (self.size[self.vertical], 1))
         middle[:, int(self.vertical)] = np.arange(len(middle))
         seen = transform(middle, self.to_frame(number))
-        self._ends_outside.append(((seen < 0) | (seen > limits)).any(1))
+        self._ends_outside.append(((seen < 0) | (seen > limits)).sum(1) > 0)
 
     @cached_property
     def picture(self) -> Image:
@@ -98,7 +101,14 @@ class LineStrip:
         """The blur, in the strip's pixels, of an edge that is as sharp as footage gets."""
         return EDGE_BLUR * self._enlargement
 
-    def obstacles(self, lines: Sequence[Mapping[int, Quad]]) -> list[Quad]:
+    def rewriter(
+        self, old: str | None, lines: Sequence[Mapping[int, Quad]], ocr: Ocr, fonts: FontSet, confined: bool = False
+    ) -> LineRewriter:
+        """`lines` are the places of the clip's text, by frame."""
+        others = self._obstacles(lines)
+        return LineRewriter(self.picture, self.quad, self.vertical, others, ocr, fonts, old, confined, is_fused=True)
+
+    def _obstacles(self, lines: Sequence[Mapping[int, Quad]]) -> list[Quad]:
         """What a new text must keep clear of: the picture's edge, and other `lines` that stay beside it."""
         found = self._beyond_the_picture()
         for other in lines:

@@ -25,7 +25,7 @@ from glyphmill.lettering.rewriting import Rewrite
 from glyphmill.media.regions import even_box, read_region
 from glyphmill.video.editing.alignment import band_pass, fit_kernel, local_shifts, shifted, smoothed
 from glyphmill.video.editing.lighting import fit_light
-from glyphmill.video.editing.occlusion import find_cover
+from glyphmill.video.editing.occlusion import cover_matte, find_cover
 from glyphmill.video.editing.strip import LineStrip
 
 # Thicknesses around what changes in which a frame is studied. A blank surface needs the marks around it.
@@ -81,19 +81,21 @@ class TrackEdit:
         hole, flat, inside = cv2.split(masks)
         trust = flat.clip(0, 1) * (inside > 0.99) * ~widen(covered, 2) + np.float32(1e-9)
         light = fit_light(seen, ground, old, trust, thickness)
-        visible = cv2.blur((~covered).astype(np.float32), (2, 2)) if covered.any() else np.float32(1)
-        hole = cv2.blur(widen(hole > 0.12, 0).astype(np.float32), (3, 3))
-        refill = light.ground - seen
-        if grain := _grain(-refill, (trust > 0.5) & (hole == 0)):
-            noise = np.random.default_rng(number).standard_normal(hole.shape, np.float32)
-            refill += in_colour(noise * grain)
-        change = in_colour(hole * visible) * refill + in_colour(np.ones_like(hole) * visible) * light.on(new)
+        hole = cv2.blur((hole > 0.12).astype(np.float32), (3, 3))
+        erased, written = light.ground, light.on(new)
+        if grain := _grain(seen - erased, (trust > 0.5) & (hole == 0)):
+            erased = erased + in_colour(np.random.default_rng(number).standard_normal(hole.shape, np.float32) * grain)
+        if covered.any():
+            visible, front = cover_matte(seen, light.ground + light.on(old), covered, thickness)
+            erased, written = front + in_colour(visible) * (erased - front), in_colour(visible) * written
+            hole *= visible > 0
+        removal = in_colour(hole) * (erased - seen)
         if self._margin is not None:
             quad = self.strip.quads[number] - np.array(box[:2], np.float32)
-            change *= widen(quad_mask(hole.shape, quad), max(self._margin - 1, 0))[..., None]
-        _check_gone(
-            seen + change - light.on(new) * in_colour(np.ones_like(hole) * visible), old, number, thickness
-        )
+            allowed = widen(quad_mask(hole.shape, quad), max(self._margin - 1, 0))[..., None]
+            removal, written = removal * allowed, written * allowed
+        _check_gone(seen + removal, old, number, thickness)
+        change = removal + written
         strength = strongest_channel(np.abs(new if self._has_new else old))
         hidden = float(strength[covered].sum() / max(strength.sum(), 1))
         return EditedRegion(box, seen + change, strongest_channel(np.abs(change)) > 0.5, hidden)
