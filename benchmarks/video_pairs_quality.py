@@ -20,16 +20,22 @@ ROWS = 10
 
 
 def crop(frame, quad):
-    width = max(1.25 * np.ptp(quad[:, 0]) + min(quad_size(quad)), 1.3 * np.ptp(quad[:, 1]) * CELL[0] / CELL[1])
+    width = max(
+        1.25 * np.ptp(quad[:, 0]) + min(quad_size(quad)), 1.3 * np.ptp(quad[:, 1]) * CELL[0] / CELL[1]
+    )
     size = (round(width), round(width * CELL[1] / CELL[0]))
-    return cv2.resize(cv2.getRectSubPix(frame, size, quad.mean(0).tolist()), CELL, interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(
+        cv2.getRectSubPix(frame, size, quad.mean(0).tolist()), CELL, interpolation=cv2.INTER_CUBIC
+    )
 
 
 def row_of(sample):
     quads = list(map(as_quad, sample.labels.quads))
     source, target = list(sample.frames("source")), list(sample.frames("target"))
     numbers = np.linspace(0, len(quads) - 1, 5).round().astype(int)
-    return np.hstack([crop(source[numbers[2]], quads[numbers[2]]), *(crop(target[n], quads[n]) for n in numbers)])
+    return np.hstack(
+        [crop(source[numbers[2]], quads[numbers[2]]), *(crop(target[n], quads[n]) for n in numbers)]
+    )
 
 
 def main():
@@ -43,8 +49,13 @@ def main():
     rows = data.index.select(["key", "subset", "source", "style"]).to_pylist()
     pairs = [row for row in rows if row["subset"] == "video_pairs"]
     with_window = {row["source"] for row in rows if row["subset"] == "video"}
-    for name, found in (("any pair", pairs), ("a real line edited", [r for r in pairs if r["style"] != "add"])):
-        print(f"Clips with a window that give {name}: {len(with_window & {r['source'] for r in found})} of {len(with_window)}")
+    for name, found in (
+        ("any pair", pairs),
+        ("a real line edited", [r for r in pairs if r["style"] != "add"]),
+    ):
+        print(
+            f"Clips with a window that give {name}: {len(with_window & {r['source'] for r in found})} of {len(with_window)}"
+        )
     print(f"Other clips that give a pair: {len({row['source'] for row in pairs} - with_window)}")
     print(f"Pairs: {dict(Counter(row['style'] for row in pairs))}")
     if options.sheets:
@@ -54,7 +65,11 @@ def main():
             samples = [data[pairs[at]["key"]] for at in chosen[first : first + ROWS]]
             path = options.sheets / f"pairs-{first // ROWS}.png"
             cv2.imwrite(str(path), np.vstack(list(map(row_of, samples)))[..., ::-1])
-            print(path, *(f"  {each.labels.old} -> {each.labels.new} ({each.labels.font})" for each in samples), sep="\n")
+            print(
+                path,
+                *(f"  {each.labels.old} -> {each.labels.new} ({each.labels.font})" for each in samples),
+                sep="\n",
+            )
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def test_single_values_win_over_a_file(tmp_path, name, text):
         ({"pairs_per_poster": 1}, "Did you mean 'replacement.pairs_per_poster'"),
         ({"limits": {"poster_pixel": 1}}, "Did you mean 'limits.poster_pixels'"),
         ({"splits": "90,5,5"}, "add up to 1"),
-        ({"subsets": "videos"}, "'video', 'insertion' or 'replacement'"),
+        ({"subsets": "videos"}, "'video', 'video_pairs', 'insertion' or 'replacement'"),
         ({"insertion.eraser": "qwen"}, "--editor-url"),
         ({"vlm.url": "http://me:hunter2@localhost"}, "GLYPHMILL_VLM_API_KEY"),
     ],

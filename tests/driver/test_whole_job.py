@@ -45,7 +45,7 @@ def built(tmp_path_factory):
 def test_every_subset_has_samples_and_the_summary_says_so(built):
     out, result = built
     assert {subset for subset, _ in glyphmill.open_dataset(out).manifest.sample_counts} == {
-        "video", "insertion", "replacement",
+        "video", "video_pairs", "insertion", "replacement",
     }  # fmt: skip
     assert all(word in result.stdout for word in ("replacement", "unreadable", "annotate", "Skipped 1 file"))
     assert "Traceback" not in result.stderr

@@ -70,11 +70,14 @@ def test_the_references_score_well_and_the_sources_nothing(benchmark, tmp_path):
     results = glyphmill.evaluate_predictions(benchmark.folder.url, baselines=True, flow="none", workers=1)
     assert results.benchmark_sha256 == benchmark.sha256
     rows = [row for row in results.rows if row.group == "all"]
-    assert len(rows) == 8
+    assert len(rows) == 15
     for row in rows:
-        (score,) = (row.scores[name].value for name in ("Sen.ACC", "Score", "Accuracy") if name in row.scores)
+        names = ("Sen.ACC", "Removed", "Score", "Accuracy")
+        (score,) = (row.scores[name].value for name in names if name in row.scores)
         if row.method == "(source)":
             assert score == 0
+        elif row.method == "(typeset)":
+            assert score > 0.9 or not row.table.startswith("video")
         elif row.table != "replacement":  # the recognizer misses some rare characters, however well drawn
             assert score > 0.9
 

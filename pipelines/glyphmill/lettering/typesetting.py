@@ -149,7 +149,12 @@ def render_text(
     # In large type a hairline gap survives the pixels, and still reads as a blot.
     gap = np.ones((round(NARROWEST_GAP * em * fineness) + 1,) * 2, np.uint8)
     open_edges = _edge_length(cv2.morphologyEx(fine, cv2.MORPH_CLOSE, gap)).sum() / fineness
-    return RenderedText(box, coverage, float(min(_edge_length(coverage).sum(), open_edges) / max(edges, 1)), float(open_edges / max(edges, 1)))
+    return RenderedText(
+        box,
+        coverage,
+        float(min(_edge_length(coverage).sum(), open_edges) / max(edges, 1)),
+        float(open_edges / max(edges, 1)),
+    )
 
 
 def _thickened(glyph: Image, pixels: float) -> Image:

@@ -172,11 +172,11 @@ def encode_clip(
 
 def encode_masks(masks: Iterable[Image], fps: float) -> bytes:
     """Pictures that are 0 or 255, without loss."""
-    return encode_clip(masks, fps, 0, "ultrafast")
+    return encode_clip((cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB) for mask in masks), fps, 0, "ultrafast")
 
 
 def _as_frame(image: Image) -> av.VideoFrame:
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24" if image.ndim == 3 else "gray")
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
 
 
 def _check_limits(width: int, height: int, seconds: float, limits: Limits) -> None:

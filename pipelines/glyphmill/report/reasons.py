@@ -44,6 +44,8 @@ MEANINGS = {
     "illegible": "The new text does not read as itself",
     "old_text_remains": "On some frame the old text cannot be told from what is in front of it",
     "flicker": "The edit changes from frame to frame more than the footage does",
+    "beyond_the_clip": "It has a quad on a frame that the clip lacks",
+    "not_followed": "Nothing in or around the box can be followed",
     "bad_quad": "One of its quads has no area, or crosses itself",
     "video_pairs/not_whole": "The text is covered or cut off on some frame",
     "cut_off": "The line runs off the poster",

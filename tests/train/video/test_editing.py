@@ -170,15 +170,22 @@ def test_which_text_becomes_what():
 
     assert texts(("SALE", "OPEN")) == ["OPEN"] and "'Big SALE' on frames 0 to 2 is left" in notes[0]
     assert texts(("八", "九"), ("全场", "八\\1")) == ["八\\1九折"]
+    assert texts(("sale", " ")) == [""] and texts(("Big", "")) == ["SALE"]
     assert edits_for(lines, [("bigsale", "x")], notes.append)[0].frames == [0, 1, 2]
     for pairs, message in [
         ([("全场七折", "x")], "nearest lines are '全场八折'"),
         ([("", "x")], "did not find"),
-        ([("sale", " ")], "cannot only erase"),
         ([("八折", "x"), ("场八", "y")], "same part"),
     ]:
         with pytest.raises(UsageError, match=message):
             texts(*pairs)
+
+
+def test_a_model_that_saw_no_pairs_refuses_to_remove(video_run, tmp_path):
+    (tmp_path / "in.mp4").write_bytes(footage())
+    removal = Edit(text="", old="OPEN", frames=[0], quads=[QUAD])
+    with pytest.raises(UsageError, match="cannot only erase"):
+        VideoEditor(video_run).edit_clip(tmp_path / "in.mp4", tmp_path / "out.mp4", edits=[removal])
 
 
 def test_the_command_replaces_the_text_that_it_is_told_to(video_run, tmp_path, capsys):

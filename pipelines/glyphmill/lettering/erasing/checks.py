@@ -70,7 +70,12 @@ class FlawMaps:
                 float(smear.max(initial=0)),
                 MAX_SMEAR,
             ),
-            _Measure("smear", "about {} of the fill looks smeared", float(mean), MAX_SMEAR_UNDER_TEXT if is_overwritten else MAX_MEAN_SMEAR),
+            _Measure(
+                "smear",
+                "about {} of the fill looks smeared",
+                float(mean),
+                MAX_SMEAR_UNDER_TEXT if is_overwritten else MAX_MEAN_SMEAR,
+            ),
         ]
 
 

@@ -118,7 +118,7 @@ def _cleanest(erasures: Iterable[Erasure]) -> Erasure:
 
 
 def inpaintings(image: Image, ink: Ink, others: Others = NO_OTHERS) -> Iterator[Erasure]:
-    """The exact fill of a plain ground, if it is one, and then the network's."""
+    """The exact fill of a plain ground, if it is one, and then the network's, with texture and without."""
     if plain := plain_fill(ink):
         wide, spread = replace(ink, mask=plain.mask), np.full(plain.mask.shape, 2 * plain.grain, np.float32)
         yield _textured(image, wide, plain.fill, spread, ~plain.surface & ~plain.mask, others)
@@ -126,7 +126,10 @@ def inpaintings(image: Image, ink: Ink, others: Others = NO_OTHERS) -> Iterator[
     grain = grain_of(ink.patch, ~widen(ink.mask | ink.neighbours, 6))
     unseen = np.maximum(spread * max(ink.strip.scale, 1), grain)  # a shrunk strip hides fine texture
     unseen *= grain > SMOOTH  # on smooth ground, the only detail to copy is print and ornaments
-    yield _textured(image, ink, made_exact(ink, learned, spread), unseen, ink.neighbours, others)
+    fill = made_exact(ink, learned, spread)
+    yield _textured(image, ink, fill, unseen, ink.neighbours, others)
+    if lacks_texture(unseen, ink.mask):
+        yield Erasure(ink, ink.painted(fill))
 
 
 def _textured(image: Image, ink: Ink, fill: Image, spread: Levels, unusable: Mask, others: Others) -> Erasure:

@@ -6,7 +6,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from glyphmill.geometry import Image
-from glyphmill.lettering.masks import Levels, Mask, distance_to, in_colour, local_mean, quantile
+from glyphmill.lettering.masks import (
+    Levels,
+    Mask,
+    distance_to,
+    in_colour,
+    local_mean,
+    quantile,
+    strongest_channel,
+)
 
 TILE = 16  # pixels; larger keeps longer fibres, and finds fewer places that are all ground
 GRAIN_SIZE = 11  # pixels: what a median of this size takes away is texture. It leaves edges alone
@@ -58,8 +66,11 @@ def with_texture(picture: Image, hole: Mask, known: Mask, spread: Levels) -> Ima
     if not len(targets):
         return picture
     sources = sources[rng.integers(len(sources), size=MOST_SOURCES)]
-    sizes = np.abs(_tiles(grey, sources)) + 0.5
-    sources = sources[np.square(sizes.mean(1)) > EVENNESS * np.square(sizes).mean(1)]
+    sizes = _tiles(strongest_channel(np.abs(detail)), sources) + 0.5
+    is_even = np.square(sizes.mean(1)) > EVENNESS * np.square(sizes).mean(1)
+    # The colour that a JPEG smears around other text is no texture either.
+    tints = _tiles(strongest_channel(np.abs(detail - in_colour(grey))), sources).max(1)
+    sources = sources[is_even & (tints < 2 * np.median(tints) + 2)]
     if len(sources) < MOST_SOURCES / 10:
         return picture
     moved = np.zeros_like(detail)

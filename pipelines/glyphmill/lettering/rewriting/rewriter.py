@@ -86,7 +86,11 @@ class LineRewriter:
 
     @cached_property
     def erasure(self) -> Erasure:
-        if (erasure := erase_text(self.picture, self.quad, dict(enumerate(self.others)), is_fused=self._is_fused)) is None:
+        if (
+            erasure := erase_text(
+                self.picture, self.quad, dict(enumerate(self.others)), is_fused=self._is_fused
+            )
+        ) is None:
             raise Rejected("no_ink", "no strokes were found there")
         return erasure
 

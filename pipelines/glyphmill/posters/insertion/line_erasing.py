@@ -1,5 +1,6 @@
 """Erasing as many of a poster's lines as can be erased cleanly and named exactly."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -159,15 +160,14 @@ def _bound_to_kept(erased: dict[int, Erasure], quads: list[Quad], kept: set[int]
 
     The one that stayed would show the cut in its ink, or make the reward take the other for old text.
     """
-    pairs = [
-        pair
-        for index, erasure in erased.items()
-        for other in in_patch(dict(enumerate(quads)), erasure.ink.box)
-        if other in erasure.ink.touches or (other != index and overlaps(quads[index], quads[other]))
-        for pair in ((index, other), (other, index))
-    ]
-    bound = set(kept)
-    while more := {first for first, second in pairs if second in bound} - bound:
-        bound |= more
+    numbered, joined = dict(enumerate(quads)), defaultdict[int, set[int]](set)
+    for index, erasure in erased.items():
+        for other in in_patch(numbered, erasure.ink.box):
+            if other in erasure.ink.touches or (other != index and overlaps(quads[index], quads[other])):
+                joined[index].add(other)
+                joined[other].add(index)
+    bound, latest = set(kept), kept
+    while latest := {other for each in latest for other in joined[each]} - bound:
+        bound |= latest
     drop = Drop(reason="touches_text", detail="it runs into text that stays")
     return dict.fromkeys(bound - kept, drop)

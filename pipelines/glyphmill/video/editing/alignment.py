@@ -67,6 +67,9 @@ def shifted(layer: Levels, shifts: Shifts) -> Levels:
 def fit_kernel(sharp: Levels, seen: Levels, weights: Levels, thickness: float) -> Kernel:
     """The filter, of sum 1, that best turns `sharp` into `seen`: motion, defocus or sharpening."""
     sharp, seen = sharp * weights, seen * weights
+    # Glare that takes the contrast from one end must not pass for blur.
+    own, theirs = (smoothed(each**2, thickness / 3) for each in (sharp, seen))
+    sharp = sharp * np.sqrt((theirs / (theirs.mean() + 1e-12) + 0.2) / (own / (own.mean() + 1e-12) + 0.2))
     kept = min(_detail(seen, axis) / _detail(sharp, axis) for axis in (0, 1))
     radius = 2 if kept > 0.8 else int(np.clip(thickness * (0.9 - kept) / 2.2, 3, MAX_RADIUS))
     size = [cv2.getOptimalDFTSize(side + 2 * radius) for side in sharp.shape]

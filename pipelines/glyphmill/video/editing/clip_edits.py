@@ -10,7 +10,7 @@ import numpy as np
 from glyphmill.errors import Rejected
 from glyphmill.geometry import Quad
 from glyphmill.glyphs.fonts import FontSet
-from glyphmill.lettering.rewriting import LineRewriter, room_needed
+from glyphmill.lettering.rewriting import room_needed
 from glyphmill.media.clips import Clip
 from glyphmill.media.pasting import stored_frames
 from glyphmill.media.regions import as_stored, copy_of, write_region

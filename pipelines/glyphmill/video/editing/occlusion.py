@@ -3,7 +3,16 @@
 import cv2
 import numpy as np
 
-from glyphmill.lettering.masks import Levels, Mask, distance_to, in_colour, parts_with, quantile, strongest_channel, widen
+from glyphmill.lettering.masks import (
+    Levels,
+    Mask,
+    distance_to,
+    in_colour,
+    parts_with,
+    quantile,
+    strongest_channel,
+    widen,
+)
 from glyphmill.video.editing.alignment import smoothed
 from glyphmill.video.editing.lighting import BLACK, Light, fit_light, interpolated
 
@@ -72,7 +81,11 @@ def _probe(seen: Levels, ink: Levels, light: Light, thickness: float) -> tuple[M
     contrast, likeness = shared / (own + 1), shared / np.sqrt(np.abs(own * theirs) + 1)
     usual = np.clip(quantile(contrast[is_stroke], 0.8), 0.5, 1)
     gone = is_stroke & ((contrast < GONE * usual) | (likeness < 0.3))
-    return gone, is_stroke & ~gone & (likeness > 0.6), is_stroke & (contrast > SHOWN * usual) & (likeness > 0.85)
+    return (
+        gone,
+        is_stroke & ~gone & (likeness > 0.6),
+        is_stroke & (contrast > SHOWN * usual) & (likeness > 0.85),
+    )
 
 
 def _hiding(places: Mask, gone: Mask, faint: Mask) -> Mask:

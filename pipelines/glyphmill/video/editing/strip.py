@@ -6,15 +6,15 @@ from functools import cached_property
 import av
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from glyphmill.errors import Rejected
 from glyphmill.geometry import Image, Quad, box_quad, iou, quad_size, transform
-from glyphmill.lettering.masks import Levels, window_of
 from glyphmill.glyphs.fonts import FontSet
+from glyphmill.lettering.masks import Levels, window_of
 from glyphmill.lettering.rewriting import LineRewriter
-from glyphmill.ocr import Ocr
 from glyphmill.media.regions import even_box, read_region
+from glyphmill.ocr import Ocr
 from glyphmill.video.editing.alignment import band_pass, local_shifts, shifted
 
 # Of the line in the strip. Thinner text is enlarged, as fusing resolves more than one frame does.
@@ -102,11 +102,18 @@ class LineStrip:
         return EDGE_BLUR * self._enlargement
 
     def rewriter(
-        self, old: str | None, lines: Sequence[Mapping[int, Quad]], ocr: Ocr, fonts: FontSet, confined: bool = False
+        self,
+        old: str | None,
+        lines: Sequence[Mapping[int, Quad]],
+        ocr: Ocr,
+        fonts: FontSet,
+        confined: bool = False,
     ) -> LineRewriter:
         """`lines` are the places of the clip's text, by frame."""
         others = self._obstacles(lines)
-        return LineRewriter(self.picture, self.quad, self.vertical, others, ocr, fonts, old, confined, is_fused=True)
+        return LineRewriter(
+            self.picture, self.quad, self.vertical, others, ocr, fonts, old, confined, is_fused=True
+        )
 
     def _obstacles(self, lines: Sequence[Mapping[int, Quad]]) -> list[Quad]:
         """What a new text must keep clear of: the picture's edge, and other `lines` that stay beside it."""

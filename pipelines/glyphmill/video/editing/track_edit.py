@@ -84,7 +84,9 @@ class TrackEdit:
         hole = cv2.blur((hole > 0.12).astype(np.float32), (3, 3))
         erased, written = light.ground, light.on(new)
         if grain := _grain(seen - erased, (trust > 0.5) & (hole == 0)):
-            erased = erased + in_colour(np.random.default_rng(number).standard_normal(hole.shape, np.float32) * grain)
+            erased = erased + in_colour(
+                np.random.default_rng(number).standard_normal(hole.shape, np.float32) * grain
+            )
         if covered.any():
             visible, front = cover_matte(seen, light.ground + light.on(old), covered, thickness)
             erased, written = front + in_colour(visible) * (erased - front), in_colour(visible) * written

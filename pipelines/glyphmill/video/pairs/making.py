@@ -133,7 +133,9 @@ class PairMaker:
     def _place(self, window: Window, quads: list[Quad], line: WindowTrajectory | None) -> _Place:
         vertical, old = (line.vertical, line.text) if line else (False, None)
         strip = window.strip(quads, vertical, SPARE * bool(line))
-        return _Place(strip, strip.rewriter(old, [each for _, each in window.places], self.ocr, self.fonts), line)
+        return _Place(
+            strip, strip.rewriter(old, [each for _, each in window.places], self.ocr, self.fonts), line
+        )
 
     def _removal(self, window: Window, place: _Place) -> Pair:
         return self._pair(window, place, place.rewriter.remove(), None)
