@@ -53,9 +53,8 @@ def main():
         ("any pair", pairs),
         ("a real line edited", [r for r in pairs if r["style"] != "add"]),
     ):
-        print(
-            f"Clips with a window that give {name}: {len(with_window & {r['source'] for r in found})} of {len(with_window)}"
-        )
+        count = len(with_window & {row["source"] for row in found})
+        print(f"Clips with a window that give {name}: {count} of {len(with_window)}")
     print(f"Other clips that give a pair: {len({row['source'] for row in pairs} - with_window)}")
     print(f"Pairs: {dict(Counter(row['style'] for row in pairs))}")
     if options.sheets:

@@ -52,8 +52,7 @@ class VideoTypesetter(ClipEditor):
         return _edit_benchmark(self, url, out, overwrite)
 
     def _edit(self, clip: Clip, request: ClipRequest) -> Iterator[av.VideoFrame]:
-        lines = [line.places for line in request.lines]
-        return typeset_clip(clip, request.edits, lines, _ocr(self), load_fonts(self.fonts))
+        return typeset_clip(clip, request.edits, request.lines, _ocr(self), load_fonts(self.fonts))
 
 
 class PosterTypesetter:

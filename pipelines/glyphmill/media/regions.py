@@ -14,6 +14,7 @@ Colours = NDArray[np.float32]  # RGB from 0 to 255, neither rounded nor clipped
 _GAINS = np.array([[1.164384, 0, 1.792741], [1.164384, -0.213249, -0.532909], [1.164384, 2.112402, 0]])
 YUV_TO_RGB = np.column_stack([_GAINS, -_GAINS @ (16, 128, 128)])
 FULL_RANGE = 2
+BLACK = 40  # the luma up to which a row is a black bar, which a codec leaves uneven beside the picture
 
 
 def even_box(points: NDArray, frame: av.VideoFrame) -> Box:
@@ -22,6 +23,20 @@ def even_box(points: NDArray, frame: av.VideoFrame) -> Box:
     x1, y1 = np.clip(np.floor(points.min(0) / 2) * 2, 0, limit).astype(int).tolist()
     x2, y2 = np.clip(np.ceil(points.max(0) / 2) * 2, 0, limit).astype(int).tolist()
     return x1, y1, x2, y2
+
+
+def without_bars(frame: av.VideoFrame, box: Box) -> Box:
+    """`box`, less the rows and columns at its sides that are black from edge to edge of the frame."""
+    luma, (x1, y1, x2, y2) = _planes(frame, (0, 0, frame.width, frame.height))[0], box
+    rows, columns = (
+        np.flatnonzero(part.max(1) > BLACK * _depth(frame)) for part in (luma[y1:y2, ::8], luma[::8, x1:x2].T)
+    )
+    if not (len(rows) and len(columns)):
+        return box  # a fade to black
+    inner = np.add((x1, y1, x1, y1), (columns[0], rows[0], columns[-1] + 1, rows[-1] + 1))
+    # Rounded inwards, as the row beside a bar is half black.
+    left, top, right, bottom = (2 * ((inner + np.array([1, 1, 0, 0])) // 2)).tolist()
+    return left, top, right, bottom
 
 
 def read_region(frame: av.VideoFrame, box: Box) -> Colours:

@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 
 from glyphmill.errors import Rejected
-from glyphmill.geometry import box_quad, flatten, grow
+from glyphmill.geometry import as_quad, box_quad, flatten, grow
 from glyphmill.glyphs.fonts import load_fonts
 from glyphmill.glyphs.reference import quad_mask
 from glyphmill.media.clips import Clip
 from glyphmill.media.remuxing import write_clip
+from glyphmill.records.benchmark import Edit
+from glyphmill.synthetic.text_lines import TextSpec
 from glyphmill.video.editing import typeset_clip
 from support import twins
+from support.footage import Footage, scenery
 from support.twins import SIZE, decoded, shot
 
 EVENTS = [twins.still, twins.shadow, twins.glare, twins.smear, twins.passer]
@@ -81,6 +84,32 @@ def test_a_line_that_leaves_the_picture_is_edited_to_its_last_sliver(ocr):
     assert source.quads[-1][0, 0] < -100 and source.quads[-1][1, 0] > 10
     for number in range(len(true)):
         assert cv2.absdiff(source.panel(ours, number), source.panel(true, number)).max() < 30
+
+
+def test_a_quad_that_has_slipped_still_finds_its_line(ocr):
+    source, twin = shot("新品上市"), shot("")
+    edit = source.edit("")
+    edit.quads[-1] = flatten(source.quads[-1] + (17, -9))
+    ours = edited(source.mp4, [edit], ocr)
+    assert cv2.PSNR(source.panel(ours, -1), source.panel(decoded(twin.mp4), -1)) > 35
+
+
+def test_a_subtitle_keeps_its_colour_whatever_passes_behind_it(ocr):
+    def subtitle(number):
+        return [TextSpec("傍晚人就多了", (144, 120), 26, (255, 255, 255), bold=True, outline=(0, 0, 0))]
+
+    def camera(number):
+        return (scenery()[:, 9 * number :][:, :288] * (0.9, 0.3 + number / 30, 0.8 - number / 30)).astype(
+            np.uint8
+        )
+
+    footage = Footage(16, subtitle, camera)
+    (line,) = lines = footage.track(ocr).trajectories
+    edit = Edit(text="我们进去坐坐", old=line.text, frames=line.frames, quads=line.quads)
+    for frame in edited(footage.clip.file.getvalue(), [edit], ocr, lines)[::5]:
+        assert ocr.read(frame, grow(as_quad(line.quads[0]), 3, 3)).text == edit.text
+        strokes = frame[108:132][frame[108:132].sum(2) > 680]
+        assert len(strokes) > 300 and np.ptp(strokes.mean(0)) < 16
 
 
 def test_text_is_added_to_a_blank_surface_under_its_shadow(ocr):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ MIN_TRACKING = -0.03  # ems; less makes letters touch
 MAX_CONDENSING = 0.82  # of a text that is too long, before it is made smaller too
 # The height of another script, as a share of the old ink's: characters need more than capitals do.
 HAN_FOR_LATIN, LATIN_FOR_HAN = 1.2, 0.95
+MAX_RISE = 0.12  # a steeper baseline comes of letters that were cut wrongly
 OPEN_TRACKING = 0.04  # ems, where the old text has no spacing to copy
 
 
@@ -35,6 +36,8 @@ class TypeMetrics:
     """Across the line. In a column, the characters' middle."""
     tracking: float
     """In ems, beyond the face's own spacing."""
+    rise: float = 0
+    """Of the baseline, for each pixel along the line. A word that begins tall and ends low seems tilted."""
 
 
 @dataclass(frozen=True)
@@ -51,25 +54,27 @@ class Layout:
 
 def measure_type(face: Face, cells: Sequence[Cell], extent: Rect, text: str, along: int) -> TypeMetrics:
     """The size at which `face` would have set `cells`, from those in the script of the new `text`."""
-    han = any(map(is_han, text))
+    han, rise = any(map(is_han, text)), 0 if along else _rise(face, cells)
     alike = [each for each in cells if each.is_han == han and each.text.isalnum() and face.draws(each.text)]
     glyphs = np.array([outline(face, each.text).rect for each in alike]).reshape(-1, 2, 2)
     sides = glyphs[:, 1] - glyphs[:, 0]
     if not (sides[:, 1] > TELLING_SIDE).any():
-        return _borrowed(face, extent, text, along, bool(cells))
+        return replace(_borrowed(face, extent, text, along, bool(cells)), rise=rise)
     inks = np.array([each.rect for each in alike])
     ems, telling = (inks[:, 1] - inks[:, 0]) / sides, sides > TELLING_SIDE
     height = np.median(ems[telling[:, 1], 1])
     stretch = np.clip(np.median(ems[telling[:, 0], 0]) / height, *STRETCHES) if telling[:, 0].any() else 1
     em = height * np.array([1 if abs(stretch - 1) < UNSTRETCHED else stretch, 1])
-    baseline = np.median(inks.mean(1)[:, 0] if along else inks[:, 1, 1] - height * glyphs[:, 1, 1])
+    feet = inks.mean(1)[:, 0] if along else inks[:, 1, 1] - height * glyphs[:, 1, 1]
+    places = inks.mean(1)[:, along] - extent[:, along].mean()
+    baseline = np.median(feet - rise * places)
     spare = [
         (second.rect - first.rect)[:, along].mean() / em[along]
         - np.diff([rect[:, along].mean() for rect in _natural(face, first.text + second.text, along, 0)])[0]
         for first, second in pairwise(alike)
         if second.position == first.position + 1
     ]
-    return TypeMetrics(em, float(baseline), max(float(np.median(spare or [0])), MIN_TRACKING))
+    return TypeMetrics(em, float(baseline), max(float(np.median(spare or [0])), MIN_TRACKING), rise)
 
 
 def lay_out(
@@ -91,7 +96,19 @@ def lay_out(
     start = low.copy()
     start[along] = old[0, along] + anchor * (old[1] - old[0] - high + low)[along]
     start = np.clip(start, room[0], np.maximum(room[1] - high + low, room[0]))
-    return Layout(list(rects + start - low), float(fit.min()))
+    rects += start - low
+    rects[..., across] += metrics.rise * (rects.mean(1)[:, along] - old[:, along].mean())[:, None]
+    return Layout(list(rects), float(fit.min()))
+
+
+def _rise(face: Face, cells: Sequence[Cell]) -> float:
+    """The median slope between the feet of any two letters that have no descender."""
+    letters = [
+        each for each in cells if each.text.isascii() and each.text.isalnum() and face.draws(each.text)
+    ]
+    feet = [(e.rect[:, 0].mean(), e.rect[1, 1]) for e in letters if outline(face, e.text).rect[1, 1] < 0.05]
+    slopes = [(y2 - y1) / max(x2 - x1, 1) for (x1, y1), (x2, y2) in combinations(feet, 2)]
+    return float(np.clip(np.median(slopes), -MAX_RISE, MAX_RISE)) if len(feet) > 2 else 0
 
 
 def _borrowed(face: Face, extent: Rect, text: str, along: int, is_other_script: bool) -> TypeMetrics:

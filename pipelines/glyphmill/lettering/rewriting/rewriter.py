@@ -18,7 +18,7 @@ from glyphmill.lettering.effects import apply_effects
 from glyphmill.lettering.erasing import Erasure, erase_text
 from glyphmill.lettering.line_analysis import analyse_line
 from glyphmill.lettering.line_frame import Rect, widened
-from glyphmill.lettering.masks import Levels, Mask, distance_to, window_of
+from glyphmill.lettering.masks import Levels, Mask, distance_to, strongest_channel, window_of
 from glyphmill.lettering.rewriting.layout import Layout, lay_out, measure_type
 from glyphmill.lettering.rewriting.painting import Lettered, StrokeWeight, letter, match_weight, paint
 from glyphmill.lettering.rewriting.reading_back import Legibility, read_back
@@ -42,6 +42,7 @@ MIN_SCALE = 0.4  # of a text that had to shrink to fit; less no longer looks lik
 # A part of a line must fill its gap about this well, or the rest of the line is set again too.
 MIN_PART_SCALE, MIN_PART_FILL = 0.8, 0.75
 SURELY_TEXT = 0.8  # the confidence of a reading; less takes bricks and railings for text
+MAX_STRAY = 0.3  # less refuses a line for an underline or a ®, and more erases badges with their text
 FACES_TRIED = 5  # each costs a reading
 QUAD_MARGIN = 0.12  # of the thickness, around the ink
 
@@ -59,6 +60,8 @@ class Rewrite:
     quad: Quad
     """Around both the old line and the new."""
     font: str | None = None
+    opacity: Levels | None = None
+    """How much of the ground the new text hides."""
 
 
 class LineRewriter:
@@ -97,6 +100,11 @@ class LineRewriter:
     @cached_property
     def reading(self) -> SecondReading:
         return read_again(self.picture, self._line, self._ocr)
+
+    @property
+    def resemblance(self) -> float:
+        """How well the ink of the old text's usual character correlates with that character in print."""
+        return float(np.median(line.resemblances)) if isinstance(line := self._analysis, AnalysedLine) else 0
 
     def rewrite(self, new: str, blur: float = 0, face: Face | None = None) -> Rewrite:
         """Whichever of the next three the old text and the `new` call for."""
@@ -165,7 +173,9 @@ class LineRewriter:
         """The picture without these cells of the line, or without all of it, and what was repainted."""
         erasure, ink = self.erasure, self.erasure.ink
         filled, mask = erasure.filled.astype(np.float32), ink.mask
-        if cells is not None and isinstance(line := self._analysis, AnalysedLine):
+        if isinstance(line := self._analysis, AnalysedLine) and _stray_share(line) > MAX_STRAY:
+            raise Rejected("not_only_text", "its ink cannot be told from a badge or a drawing around it")
+        if cells is not None and isinstance(line, AnalysedLine):
             owners = line.segmentation.owners
             own = (owners >= cells.start) & (owners < cells.stop)
             to_own, to_kept = distance_to(own), distance_to((owners >= 0) & ~own)
@@ -257,13 +267,14 @@ class LineRewriter:
             quad = self._quad_with(style, lettered.layout.extent)
             shown = cv2.convertScaleAbs(np.maximum(target, 0))
             legibility = read_back(shown, quad, self.vertical, line, self._ocr)
-            results.append((legibility, replace(erased, target=target, quad=quad, font=face.id)))
+            results.append((legibility, replace(erased, target=target, quad=quad, font=face.id), lettered))
             if legibility is Legibility.EXACT:
                 break
-        legibility, best = max(results, key=lambda each: each[0])
+        legibility, best, lettered = max(results, key=lambda each: each[0])
         if legibility is Legibility.MISREAD:
             raise Rejected("illegible", f"{line!r} does not read as itself at this size and on this ground")
-        return best
+        lifted = paint(style, lettered, colours, erased.ground + 1) - best.target
+        return replace(best, opacity=np.clip(1 - lifted[..., 1], 0, 1))
 
     def _quad_with(self, style: LineStyle, ink: Rect) -> Quad:
         """The line's quad, stretched in its own plane to hold `ink` too."""
@@ -276,6 +287,13 @@ class LineRewriter:
         (x1, y1), (x2, y2) = bounds_of([own, cv2.perspectiveTransform(around[None], to_own)[0]])
         corners = np.array([[(x1, y1), (x2, y1), (x2, y2), (x1, y2)]], np.float32)
         return cv2.perspectiveTransform(corners, np.linalg.inv(to_own))[0]
+
+
+def _stray_share(line: AnalysedLine) -> float:
+    """What erasing takes beyond the characters and their effects, as a share of their strokes."""
+    own, erasure = line.segmentation.owners >= 0, line.erasure
+    taken = strongest_channel(cv2.absdiff(erasure.ink.patch, erasure.filled)) > 40
+    return float((taken & (distance_to(own) > line.reach + 2)).sum() / (own.sum() + 1))
 
 
 def _check_fit(layout: Layout, room: Rect, along: int, min_scale: float, must_fill: bool) -> None:

@@ -10,6 +10,7 @@ from glyphmill.errors import Rejected
 from glyphmill.geometry import flatten
 from glyphmill.glyphs.characters import strokes
 from glyphmill.glyphs.fonts import FontSet
+from glyphmill.lettering.font_matching import MIN_REST_RESEMBLANCE
 from glyphmill.lettering.label_check import check_label
 from glyphmill.lettering.new_texts import NewTexts
 from glyphmill.posters.poster import Poster
@@ -87,6 +88,8 @@ class _WordMaker:
             return Drop(reason="touches_text", detail=repr(line.text))
         edit = Edit(text="", old=line.text, vertical=line.vertical, frames=[0], quads=line.quads)
         self.places[index] = PosterLine(poster.image, edit, poster.quads, poster.ocr, self.fonts, SPARE)
+        if self.places[index].rewriter.resemblance < MIN_REST_RESEMBLANCE:
+            return Drop(reason="not_separable", detail=f"{line.text!r}: its ink does not look like its text")
         return check_label(erasure.ink, line.text, line.vertical, partial(poster.second_reading, index))
 
     def pair(self, index: int, word: re.Match[str]) -> Draft[ReplacementLabels]:

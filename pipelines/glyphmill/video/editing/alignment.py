@@ -13,6 +13,7 @@ BEND = 0.5  # thicknesses over which a shift is shared. Less follows finer creas
 MAX_SHIFT = 0.12  # thicknesses
 STIFFNESS = 0.04  # of the usual edge strength: what holds a place with no edges still
 KERNEL_RIDGE = 0.002  # of the signal's power. More keeps a kernel nearer to none; less lets it fit noise
+FOUND = 0.5  # the correlation from which a line is taken to be elsewhere than the tracker said
 MAX_RADIUS = 12
 
 
@@ -62,6 +63,19 @@ def shifted(layer: Levels, shifts: Shifts) -> Levels:
     places[..., 0] += np.arange(layer.shape[1], dtype=np.float32)
     places[..., 1] += np.arange(layer.shape[0], dtype=np.float32)[:, None]
     return cv2.remap(layer, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def find_slip(sharp: Levels, seen: Levels, reach: int) -> NDArray[np.float32] | None:
+    """How far `sharp` must move to meet `seen`, if it plainly must. `seen` is `reach` larger all round."""
+    weights = (cv2.blur(np.abs(sharp), (5, 5)) > 0.1 * np.abs(sharp).max()).astype(np.float32)
+    shared, theirs = (cv2.matchTemplate(a, b, cv2.TM_CCORR) for a, b in ((seen, sharp), (seen**2, weights)))
+    likeness = shared / (cv2.norm(sharp) * np.sqrt(np.maximum(theirs, 0.05 * theirs.max())) + 1e-6)
+    _, best, _, place = cv2.minMaxLoc(likeness)
+    return (
+        np.subtract(place, reach, dtype=np.float32)
+        if best > max(FOUND, likeness[reach, reach] + 0.2)
+        else None
+    )
 
 
 def fit_kernel(sharp: Levels, seen: Levels, weights: Levels, thickness: float) -> Kernel:

@@ -16,7 +16,7 @@ from glyphmill.media.pasting import stored_frames
 from glyphmill.media.regions import as_stored, copy_of, write_region
 from glyphmill.ocr import Ocr
 from glyphmill.records.benchmark import Edit
-from glyphmill.records.trajectories import FlatQuad
+from glyphmill.records.trajectories import FlatQuad, Trajectory
 from glyphmill.video.editing.strip import LineStrip
 from glyphmill.video.editing.track_edit import TrackEdit
 
@@ -26,14 +26,14 @@ Places = Mapping[int, FlatQuad]  # by frame, in a player's pixels
 def typeset_clip(
     clip: Clip,
     edits: Sequence[Edit],
-    lines: Sequence[Places],
+    lines: Sequence[Trajectory],
     ocr: Ocr,
     fonts: FontSet,
     margin: int | None = None,
 ) -> Iterator[av.VideoFrame]:
     """The clip's frames, as it stores them, after the edits. Raises Rejected if one cannot be done well.
 
-    `lines` are the places of the text to keep clear of. With a `margin`, nothing changes further than that
+    `lines` are the clip's text, where it is known. With a `margin`, nothing changes further than that
     from the edits' quads. Otherwise a new text may take the room that its sign has.
     """
     check_frames(edits, clip)
@@ -44,7 +44,7 @@ def typeset_clip(
         )
         for edit in edits
     ]
-    others = [*map(stored, lines), *(strip.quads for strip in strips)]
+    others = [*(stored(line.places) for line in lines), *(strip.quads for strip in strips)]
     planned: dict[int, TrackEdit] = {}
     for number, frame in enumerate(stored_frames(clip, max(max(edit.frames) for edit in edits) + 1)):
         for index, (edit, strip) in enumerate(zip(edits, strips, strict=True)):
@@ -52,7 +52,9 @@ def typeset_clip(
             if number == max(strip.wanted):  # at once, so that its looks are let go
                 with _naming(edit):
                     rewriter = strip.rewriter(edit.old, others, ocr, fonts, confined=margin is not None)
-                    planned[index] = TrackEdit(strip, rewriter.rewrite(edit.text, strip.softness), margin)
+                    overlay = any(line.overlay and line.places == edit.places for line in lines)
+                    rewrite = rewriter.rewrite(edit.text, strip.softness)
+                    planned[index] = TrackEdit(strip, rewrite, margin, overlay)
     for number, frame in enumerate(stored_frames(clip)):
         edited = frame
         for index, edit in enumerate(edits):

@@ -15,6 +15,7 @@ GROUND_REACH, INK_REACH = 0.045, 0.14
 FAINT_INK = 0.08  # of the ink's contrast: where it is fainter than this, the ground shows
 STROKE_WEIGHT = 0.01  # of a stroke's pixel in judging the light, where the ground's is 1
 LIGHT_DETAIL = 3.0  # levels; finer light that is fainter than this is the codec's ringing
+WORKING_THICKNESS = 36  # pixels; a line of twice this or more is shrunk for the fit, which saves time
 MAX_CONTRAST = 1.6
 
 
@@ -33,6 +34,16 @@ class Light:
 
 def fit_light(seen: Levels, ground: Levels, ink: Levels, trust: Levels, thickness: float) -> Light:
     """`ground` and `ink` are the strip's, placed and blurred as on this frame. `trust` is from 0 to 1."""
+    size, step = trust.shape[::-1], max(int(thickness / WORKING_THICKNESS), 1)
+    small = (-(-size[0] // step), -(-size[1] // step))
+    seen, less, ink, trust = (
+        cv2.resize(e, small, interpolation=cv2.INTER_AREA) for e in (seen, ground, ink, trust)
+    )
+    shade, contrast = (cv2.resize(each, size) for each in _fit(seen, less, ink, trust, thickness / step))
+    return Light(shade * (ground + BLACK) - BLACK, shade, contrast)
+
+
+def _fit(seen: Levels, ground: Levels, ink: Levels, trust: Levels, thickness: float) -> tuple[Levels, Levels]:
     strength = strongest_channel(np.abs(ink))
     bare = trust / (1 + (cv2.dilate(strength, np.ones((3, 3))) / (FAINT_INK * strength.max() + 1e-3)) ** 4)
     reach = max(GROUND_REACH * thickness, 1.3)
@@ -47,7 +58,7 @@ def fit_light(seen: Levels, ground: Levels, ink: Levels, trust: Levels, thicknes
     size = smoothed(cv2.cvtColor(detail * ground, cv2.COLOR_RGB2GRAY) ** 2, 2 * reach)
     shade = broad + detail * in_colour(size**2 / (size**2 + LIGHT_DETAIL**4))
     lit = shade * (ground + BLACK) - BLACK
-    return Light(lit, shade, _contrast(seen - lit, shade * ink, trust, INK_REACH * thickness))
+    return shade, _contrast(seen - lit, shade * ink, trust, INK_REACH * thickness)
 
 
 def interpolated(values: Levels, weights: Levels, reach: float) -> Levels:

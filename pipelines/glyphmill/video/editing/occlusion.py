@@ -17,20 +17,23 @@ from glyphmill.video.editing.alignment import smoothed
 from glyphmill.video.editing.lighting import BLACK, Light, fit_light, interpolated
 
 PROBE_REACH = 0.06  # thicknesses over which a stroke is sought; less finds thinner things, and more noise
-GONE, SHOWN = 0.22, 0.6  # of a stroke's usual contrast
+GONE, FAINT, SHOWN = 0.3, 0.6, 0.85  # correlations of a frame's edges with the strip's
 RIM = 0.06  # thicknesses to each side of a thing's edge in which the sign may show through
 OFF_COLOUR = 1.45  # between the gains of two colours; coloured light does less, and so do some passers-by
 MIN_DIFFERENCE = 12  # levels by which a thing must stand out from the sign
 
 
 def find_cover(
-    seen: Levels, ground: Levels, ink: Levels, light: Light, trust: Levels, thickness: float
+    seen: Levels, ground: Levels, ink: Levels, light: Light, trust: Levels, near: Mask, thickness: float
 ) -> Mask:
-    """`light` is fitted as if nothing were in front. `trust` is 0 where the strip says nothing."""
+    """`light` is fitted as if nothing were in front. `trust` is 0 where the strip says nothing.
+
+    Only things that reach into `near` are sought.
+    """
     is_sign = trust > 0.3
-    gone, faint, shown = _probe(seen, ink, light, thickness)
+    gone, faint, shown = _probe(seen, ground + ink, thickness)
     tinted = _hiding(_is_off_colour(light, seen, is_sign), gone, faint)
-    seeds = _opened((gone | tinted) & ~shown & (trust > 0), thickness / 30)
+    seeds = _opened((gone | tinted) & near & ~shown, thickness / 30)
     if not seeds.any():
         return seeds
     whole = ground + ink
@@ -69,23 +72,20 @@ def cover_matte(seen: Levels, sign: Levels, covered: Mask, thickness: float) -> 
     return visible, front
 
 
-def _probe(seen: Levels, ink: Levels, light: Light, thickness: float) -> tuple[Mask, Mask, Mask]:
-    """Where strokes should be and are not, where they can be made out, and where they plainly are."""
-    expected, found, reach = light.shade * ink, seen - light.ground, max(PROBE_REACH * thickness, 1.3)
+def _probe(seen: Levels, sign: Levels, thickness: float) -> tuple[Mask, Mask, Mask]:
+    """Where the sign's edges should be and are not, where they can be made out, and where they plainly are.
+
+    They are judged by local correlation, which no light changes.
+    """
+    reach = max(PROBE_REACH * thickness, 1.3)
+    found, expected = (cv2.blur(each, (2, 2)) - smoothed(each, reach) for each in (seen, sign))
     shared, own, theirs = (
         smoothed(cv2.transform(each, np.ones((1, 3))), reach)
         for each in (found * expected, expected**2, found**2)
     )
-    unlit = cv2.transform(ink**2, np.ones((1, 3)))
-    is_stroke = unlit > 0.2 * quantile(unlit[unlit > 100], 0.9) + 100
-    contrast, likeness = shared / (own + 1), shared / np.sqrt(np.abs(own * theirs) + 1)
-    usual = np.clip(quantile(contrast[is_stroke], 0.8), 0.5, 1)
-    gone = is_stroke & ((contrast < GONE * usual) | (likeness < 0.3))
-    return (
-        gone,
-        is_stroke & ~gone & (likeness > 0.6),
-        is_stroke & (contrast > SHOWN * usual) & (likeness > 0.85),
-    )
+    is_edge = own > 0.12 * quantile(own[own > 30], 0.9) + 30
+    likeness = shared / np.sqrt(np.abs(own * theirs) + 1)
+    return is_edge & (likeness < GONE), is_edge & (likeness > FAINT), is_edge & (likeness > SHOWN)
 
 
 def _hiding(places: Mask, gone: Mask, faint: Mask) -> Mask:

@@ -110,9 +110,9 @@ class LineStrip:
         confined: bool = False,
     ) -> LineRewriter:
         """`lines` are the places of the clip's text, by frame."""
-        others = self._obstacles(lines)
+        picture, others = self.picture, self._obstacles(lines)
         return LineRewriter(
-            self.picture, self.quad, self.vertical, others, ocr, fonts, old, confined, is_fused=True
+            picture, self.quad, self.vertical, others, ocr, fonts, old, confined, is_fused=True
         )
 
     def _obstacles(self, lines: Sequence[Mapping[int, Quad]]) -> list[Quad]:
