@@ -118,6 +118,7 @@ def test_removing_and_boxes(text, flags, reads, tmp_path, ocr):
         (["--box", 40, 140, 86, 272, 138, "--add", "x"], "the clip has 0 to 11"),
         (["--box", 0, 140, 86, 132, 52, "--add", "x"], "within 400x224"),
         (["--box", 0, 140, 86, 272, 138, "--add", "SALE"], "holds 'OPEN'"),
+        (["--box", 0, 140, 86, 272, 138, "--remove", "OP"], "name all of that"),
         (["--remove", "OPEN", "--steps", 4], "--steps is only for a checkpoint"),
     ],
 )

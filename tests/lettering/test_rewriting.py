@@ -71,6 +71,7 @@ def test_every_changed_span_gives_the_new_text(old, new):
     spans = list(changed_spans(old, new))
     assert spans[-1] == (0, len(old), new)
     assert {old[: each.start] + each.text + old[each.stop :] for each in spans} == {new}
+    assert all(each.text.strip() in ("", each.text) for each in spans[:-1])
 
 
 @given(texts, st.integers(0, 1), st.floats(20, 300), st.floats(20, 300), st.sampled_from([0, 0.5, 1]))

@@ -60,14 +60,7 @@ def edits_for(
     """
     changes: dict[int, list[tuple[int, int, str]]] = {}
     for old, new in replacements:
-        pattern = re.compile(r"\s*".join(map(re.escape, unspaced(old))), re.IGNORECASE)
-        has_whole = any(pattern.fullmatch(line.text.strip()) for line in trajectories)
-        found = [
-            (number, (*match.span(), new))
-            for number, line in enumerate(trajectories)
-            if old.strip() and (not has_whole or pattern.fullmatch(line.text.strip()))
-            for match in pattern.finditer(line.text)
-        ]
+        found = [(number, (*match.span(), new)) for number, match in _matches(old, trajectories)]
         if not found:
             raise UsageError(_not_found(old, trajectories))
         for number, change in found:
@@ -83,6 +76,22 @@ def edits_for(
             where = span_of(frames) * is_clip
             notify(f"{line.text!r}{where} is left as it is. To change it, name it with another --replace.")
     return edits
+
+
+def _matches(old: str, lines: Sequence[Trajectory]) -> list[tuple[int, re.Match[str]]]:
+    """As whole lines, or else as whole words, or else within words, as OCR may have lost a space.
+
+    It is never a part of a number.
+    """
+    text = r"\s*".join(map(re.escape, unspaced(old)))
+    within = rf"(?!(?<=\d)[.,]?\d)(?!(?<=\d[.,])\d){text}(?!(?<=\d)[.,]?\d)"
+    words = rf"(?!(?<=[a-z])[a-z]){within}(?!(?<=[a-z])[a-z])"
+    for pattern in (rf"^\s*{text}\s*$", words, within) if text else ():
+        if found := [
+            (at, each) for at, line in enumerate(lines) for each in re.finditer(pattern, line.text, re.I)
+        ]:
+            return found
+    return []
 
 
 def described(edit: Edit) -> str:

@@ -38,7 +38,8 @@ def make_benchmark(
     sizes = {task: size for task in TASKS if (size := settings.sizes.get(task))}
     if not sizes:
         raise UsageError("Every task has a size of 0. Give one a --size.")
-    if not any(data.shards(SUBSET_OF[task], settings.split) for task in sizes):
+    subsets = [*(SUBSET_OF[task] for task in sizes), *["video_pairs"] * ("video_removal" in sizes)]
+    if not any(data.shards(subset, settings.split) for subset in subsets):
         raise UsageError(f"The {settings.split} split of {data.folder} has no samples to use. {MORE_DATA}")
     targets = None
     if "video" in map(SUBSET_OF.get, sizes):

@@ -181,6 +181,14 @@ def test_which_text_becomes_what():
             texts(*pairs)
 
 
+def test_a_whole_word_comes_before_a_part_and_a_number_is_never_cut():
+    lines = [line("TEA AND STEAK"), line("was $199, now $99 or 99.5"), line("USFIGURE")]
+    edits = edits_for(lines, [("tea", "PIE"), ("99", "49"), ("FIGURE", " TEAM")], print)
+    assert [edit.text for edit in edits] == ["PIE AND STEAK", "was $199, now $49 or 99.5", "US TEAM"]
+    with pytest.raises(UsageError, match="did not find"):
+        edits_for(lines, [("19", "1")], print)
+
+
 def test_a_model_that_saw_no_pairs_refuses_to_remove(video_run, tmp_path):
     (tmp_path / "in.mp4").write_bytes(footage())
     removal = Edit(text="", old="OPEN", frames=[0], quads=[QUAD])

@@ -36,7 +36,7 @@ from glyphmill.lettering.second_reading import SecondReading, read_again
 from glyphmill.ocr import Ocr
 from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Trajectory
-from glyphmill.text import unspaced
+from glyphmill.text import caseless, length_of, unspaced
 
 MIN_SCALE = 0.4  # of a text that had to shrink to fit; less no longer looks like the sign's own
 # A part of a line must fill its gap about this well, or the rest of the line is set again too.
@@ -110,6 +110,9 @@ class LineRewriter:
         """Whichever of the next three the old text and the `new` call for."""
         if not self.old:
             return self.add(new, face, blur)
+        read, named = caseless(self.reading.text), caseless(self.old)
+        if named in read and length_of("".join(filter(str.isalnum, read.replace(named, "", 1)))) > 1:
+            raise Rejected("not_only_text", f"its place holds {self.reading.text!r}; name all of that")
         return self.replace(new, face) if new else self.remove()
 
     def remove(self) -> Rewrite:

@@ -59,5 +59,5 @@ def find_anchor(frame: LineFrame, quad: Quad, others: Sequence[Quad]) -> float:
     for other in map(frame.locate, others):
         if abs((other - own)[:, frame.across].mean()) < 3 * thickness:
             apart = np.sort(other[:, frame.along])[[0, -1]] - np.sort(own[:, frame.along])[[0, -1]]
-            votes += np.abs(apart) < FLUSH * thickness
+            votes += (np.abs(apart) < FLUSH * thickness) & (abs(apart.mean()) > FLUSH * thickness)
     return 0.5 + float(np.sign(votes[1] - votes[0])) / 2

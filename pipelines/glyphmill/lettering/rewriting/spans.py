@@ -32,5 +32,7 @@ def changed_spans(old: str, new: str) -> Iterator[ChangedSpan]:
     head, tail = len("".join(before[:first])), len("".join(before[len(before) - last :]))
     for kept_head, kept_tail in dict.fromkeys(((head, tail), (head, 0), (0, 0))):
         span = ChangedSpan(kept_head, len(old) - kept_tail, new[kept_head : len(new) - kept_tail])
+        if span.text.strip() not in ("", span.text) and (kept_head or kept_tail):
+            continue  # a new space beside what stays would be lost
         if old[span.start : span.stop].strip() and (span.text.strip() or not (kept_head and kept_tail)):
             yield span

@@ -62,7 +62,8 @@ class LineStrip:
         if number not in self.wanted:
             return
         quad, limits = self.quads[number], (frame.width, frame.height)
-        if not ((quad > -2) & (quad - 2 < limits)).all():
+        slack = 2 + 0.2 * min(quad_size(quad))  # a quad has a margin around its ink
+        if not ((quad > -slack) & (quad - slack < limits)).all():
             return
         box = even_box(np.vstack([transform(self._corners, self.to_frame(number)), quad]), frame)
         region, scale = read_region(frame, box), min(quad_size(quad)) / self.thickness
