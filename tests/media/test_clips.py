@@ -5,6 +5,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -149,6 +150,70 @@ def test_colours_survive_encoding_without_bias_and_bytes_repeat():
     assert data == encode_clip([image] * 2, 25, quality=5)
     error = next(Clip(io.BytesIO(data)).frames()).rgb[8::16, 8::16] - patches.astype(int)
     assert np.abs(error.mean((0, 1))).max() < 0.4
+
+
+PATCHES = np.array([[(200, 30, 30), (30, 180, 60), (40, 70, 200), (255, 255, 255), (224, 172, 140)]])
+
+
+def patches_clip(codes, size, layout, matrix, **tags):
+    """Five upright bands of these non-linear colours, from 0 to 1."""
+    picture = cv2.resize(np.uint16(codes * 65535), size, interpolation=cv2.INTER_NEAREST)
+    frame = av.VideoFrame.from_ndarray(picture, "rgb48le").reformat(
+        format=layout, dst_colorspace=matrix, dst_color_range="MPEG"
+    )
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mp4") as container:
+        stream = container.add_stream("libx264", 25, width=size[0], height=size[1], pix_fmt=layout)
+        for name, value in tags.items():
+            setattr(stream.codec_context, name, value)
+        container.mux(stream.encode(frame) + stream.encode())
+    return Clip(buffer)
+
+
+def bands(clip):
+    picture = next(clip.frames()).rgb
+    return picture[len(picture) // 2, picture.shape[1] // 10 :: picture.shape[1] // 5].astype(int)
+
+
+@pytest.mark.parametrize(
+    ("size", "matrix"), [((1280, 720), 1), ((720, 1280), 1), ((720, 576), 5), ((480, 640), 5)]
+)
+def test_an_untagged_clip_is_bt709_if_it_is_hd(size, matrix):
+    assert np.abs(bands(patches_clip(PATCHES / 255, size, "yuv420p", matrix)) - PATCHES).max() <= 3
+
+
+@pytest.mark.parametrize("transfer", ["pq", "hlg"])
+def test_hdr_is_tone_mapped(transfer):
+    to_2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]])
+    nits = 203 * (PATCHES / 255) ** 2.4 @ to_2020.T
+    if transfer == "pq":
+        power = (nits / 10_000) ** 0.1593
+        codes = ((0.8359 + 18.8516 * power) / (1 + 18.6875 * power)) ** 78.8438
+    else:
+        scene = nits / 1000 * (nits @ (0.2627, 0.678, 0.0593) / 1000)[..., None] ** (-1 / 6)
+        codes = np.where(
+            scene < 1 / 12, np.sqrt(3 * scene), 0.1788 * np.log(abs(12 * scene - 0.2847)) + 0.5599
+        )
+    tags = {"colorspace": 9, "color_primaries": 9, "color_trc": {"pq": 16, "hlg": 18}[transfer]}
+    clip = patches_clip(codes, (160, 48), "yuv420p10le", 9, **tags)
+    assert np.abs(bands(clip) - PATCHES).max() <= 15
+    clip.maps_tones = False
+    assert bands(clip)[3].max() < 200
+
+
+def test_interlaced_frames_are_not_combed_wherever_the_stream_starts():
+    fields = [np.roll(np.tile(np.uint8([40] * 12 + [220] * 12), (96, 6)), 4 * n, 1) for n in range(40)]
+    woven = [np.where(np.arange(96)[:, None] % 2, fields[n + 1], fields[n]) for n in range(0, 40, 2)]
+
+    def interlace(stream):
+        stream.codec_context.options |= {"flags": "+ildct", "x264-params": "tff=1"}
+
+    clip = Clip(io.BytesIO(mux((np.dstack([each] * 3) for each in woven), prepare=interlace)))
+    frames = [frame.grey for frame in clip.frames()]
+    assert len(frames) == 20
+    for number, frame in enumerate(frames):
+        assert min(cv2.absdiff(frame, field).mean() for field in fields[2 * number :][:2]) < 6
+    assert np.array_equal([frame.grey for frame in clip.frames(13, 16)], frames[13:16])
 
 
 @pytest.mark.parametrize(("container_format", "codec"), CONTAINERS)

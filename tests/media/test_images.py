@@ -79,6 +79,14 @@ def test_a_truncated_image_is_rejected(kind):
         decode_image(data[: len(data) * 2 // 3])
 
 
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_without_its_end_marker_is_whole_and_one_that_lacks_more_is_not(progressive):
+    data = saved(PICTURE, "JPEG", progressive=progressive)
+    assert np.array_equal(decode_image(data[:-2]), decode_image(data))
+    with pytest.raises(Rejected, match="unreadable"):
+        decode_image(data[: len(data) * 3 // 4])
+
+
 def test_colours_follow_an_embedded_profile():
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")

@@ -72,7 +72,7 @@ class ClipEditor(ABC):
                 fs.open(path, "rb") as sound,
                 new_file(out, overwrite) as file,
             ):
-                clip, kind = Clip(pictures), container_for(str(out), sound)
+                clip, kind = Clip(pictures, maps_tones=False), container_for(str(out), sound)
                 edits, lines = [*(self._followed(clip, box) for box in boxes), *edits], []
                 if named:
                     self.log.note("Finding the text.")

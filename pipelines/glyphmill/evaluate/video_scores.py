@@ -14,7 +14,7 @@ from glyphmill.evaluate.texts import line_tags, unknown_characters
 from glyphmill.evaluate.warping_error import FlowEstimator, Motion
 from glyphmill.geometry import Image, as_quad
 from glyphmill.glyphs.reference import quad_mask
-from glyphmill.media.clips import Clip
+from glyphmill.media.clips import BT709, UNTAGGED, Clip
 from glyphmill.ocr import Ocr
 from glyphmill.records.benchmark import Edit, VideoCase, quads_on
 from glyphmill.records.results import CaseResult, LineResult
@@ -57,7 +57,7 @@ class VideoScorer:
         clip = Clip(io.BytesIO(prediction))
         if clip.info.frame_count != len(self._frames):
             raise Rejected("wrong_length", f"{clip.info.frame_count} frames instead of {len(self._frames)}")
-        frames = self._decode(clip)
+        frames = self._decode(self._in_nearer_colours(clip))
         measured = {
             name: [motion.error(*frames[n : n + 2]) for n, motion in enumerate(self._motion(name))]
             for name in self._flows
@@ -79,6 +79,16 @@ class VideoScorer:
         return self._result(
             method, lines, {PSNR_BG: 0, SSIM_BG: 0} | ({PSNR_FILL: 0} if self._truth else {}), failure
         )
+
+    def _in_nearer_colours(self, clip: Clip) -> Clip:
+        """Tools that do not tag their clips write BT.601 or BT.709 at any size, and neither is a fault."""
+
+        def error(matrix: int) -> float:
+            clip.untagged_matrix = matrix
+            return cv2.norm(next(clip.frames()).pixels("rgb24", self._size), self._frames[0])
+
+        clip.untagged_matrix = min((UNTAGGED, BT709), key=error)
+        return clip
 
     def _decode(self, clip: Clip) -> list[Image]:
         return [frame.pixels("rgb24", self._size) for frame in clip.frames()]

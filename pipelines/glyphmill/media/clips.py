@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import BinaryIO
 
 import av
@@ -23,12 +23,13 @@ from glyphmill.media.containers import (
     picture_stream,
     read_timeline,
 )
+from glyphmill.media.filters import deinterlaced, is_hdr, tone_mapped
 from glyphmill.records.clips import ClipInfo
 
 # Without the last two flags, swscale darkens every conversion to RGB by a level or two.
 EXACT = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 LUMA_FIRST = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray")
-BT709 = 1
+BT709, UNTAGGED = 1, 2
 
 
 class Frame:
@@ -37,6 +38,8 @@ class Frame:
     def __init__(self, number: int, decoded: av.VideoFrame, clip: "Clip") -> None:
         self.number = number
         self.decoded = decoded
+        if decoded.colorspace == UNTAGGED and not decoded.format.is_rgb:
+            decoded.colorspace = clip.untagged_matrix
         self._clip = clip
 
     @cached_property
@@ -56,7 +59,9 @@ class Frame:
         key = (layout, width, height, exact)
         reformatter = self._clip.reformatters.setdefault(key, VideoReformatter())
         flags = EXACT if exact else Interpolation.AREA
-        converted = reformatter.reformat(self.decoded, width, height, layout, interpolation=flags, threads=1)
+        is_mapped = layout != "gray" and self._clip.maps_tones and is_hdr(self.decoded)
+        source = tone_mapped(self.decoded) if is_mapped else self.decoded
+        converted = reformatter.reformat(source, width, height, layout, interpolation=flags, threads=1)
         return self._as_shown(np.asarray(converted.to_ndarray(), np.uint8))
 
     def luma(self, size: tuple[int, int]) -> Image:
@@ -87,11 +92,24 @@ class Frame:
 
 
 class Clip:
-    """A clip in a seekable file. Frames are numbered from 0, in display order."""
+    """A clip in a seekable file. Frames are numbered from 0, in display order.
 
-    def __init__(self, file: BinaryIO, info: ClipInfo | None = None) -> None:
-        self.file = file
+    An editor that writes into HDR frames switches `maps_tones` off, and so sees their own colours.
+    With `skips_damage`, damaged frames are left out of a stream instead of ending it, where that is possible.
+    """
+
+    def __init__(
+        self,
+        file: BinaryIO,
+        info: ClipInfo | None = None,
+        maps_tones: bool = True,
+        skips_damage: bool = False,
+    ) -> None:
+        self.file, self.maps_tones, self._skips_damage = file, maps_tones, skips_damage
         self.info = info or probe_clip(file, Limits())
+        shorter, longer = sorted((self.info.width, self.info.height))
+        self.untagged_matrix = BT709 if longer >= 1280 or shorter > 576 else UNTAGGED
+        """As players assume: BT.709 for HD, and else FFmpeg's BT.601."""
         self.reformatters: dict[tuple[str, int, int, bool], VideoReformatter] = {}
 
     def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:
@@ -99,14 +117,21 @@ class Clip:
         stop = self.info.frame_count if stop is None else min(stop, self.info.frame_count)
         if start >= stop:
             return
-        times = self.info.timestamps
+        times, is_interlaced = self.info.timestamps, self.info.interlaced
+        skips = self._skips_damage and bool(times) and not is_interlaced
+        # The fields of a frame are joined with the help of the frame before, wherever the stream starts.
+        first = max(start - is_interlaced, 0)
         with open_container(self.file) as container:
-            decoded = decode_at(container, times, start) if times else islice(decode(container), start, None)
+            decoded = (
+                decode_at(container, times, first, skips) if times else islice(decode(container), first, None)
+            )
+            if is_interlaced:
+                decoded = islice(deinterlaced(filter(None, takewhile(bool, decoded))), start - first, None)
             for number in range(start, stop):
-                frame = next(decoded, None)
-                if frame is None or frame.is_corrupt:
+                if (frame := next(decoded, None)) and not frame.is_corrupt:
+                    yield Frame(number, frame, self)
+                elif not skips:
                     raise Rejected("unreadable", f"damaged clip: frame {number} cannot be decoded")
-                yield Frame(number, frame, self)
 
 
 def probe_clip(file: BinaryIO, limits: Limits) -> ClipInfo:
@@ -119,10 +144,10 @@ def probe_clip(file: BinaryIO, limits: Limits) -> ClipInfo:
         frame = next(frames, None)
         if frame is None:
             raise Rejected("unreadable", "damaged or truncated: no picture can be decoded")
-        leading = [frame.pts, *(each.pts for each in islice(frames, CHECKED_FRAMES - 1))]
+        marks = [(each.pts, each.interlaced_frame) for each in islice(chain([frame], frames), CHECKED_FRAMES)]
         pixel_shape = stream.sample_aspect_ratio or 1
         stated_rate = float(stream.average_rate or stream.guessed_rate or 25)
-    count, times = read_timeline(file, leading)
+    count, times = read_timeline(file, [time for time, _ in marks])
     fps = (count - 1) / ((times[-1] - times[0]) * tick) if times and count > 1 else stated_rate
     width, height = round(frame.width * pixel_shape), frame.height
     _check_limits(width, height, count / fps, limits)
@@ -138,6 +163,7 @@ def probe_clip(file: BinaryIO, limits: Limits) -> ClipInfo:
         frame_count=count,
         timestamps=times,
         seconds_per_tick=tick,
+        interlaced=any(is_interlaced for _, is_interlaced in marks),
         transposed=transposed,
         mirrored=(yx if transposed else xx) < 0,
         upside_down=(xy if transposed else yy) < 0,

@@ -1,6 +1,7 @@
 """Video containers: opening them safely, learning which frames they hold, and seeking to one exactly."""
 
 import io
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, pairwise
@@ -38,34 +39,43 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
     raise Rejected("unreadable", "the file has no video stream that can be decoded")
 
 
-def decode(container: InputContainer) -> Iterator[av.VideoFrame]:
-    """The frames from the container's position on, in display order."""
+def decode(container: InputContainer, skips_damage: bool = False) -> Iterator[av.VideoFrame]:
+    """The frames from the container's position on, in display order.
+
+    With `skips_damage`, a damaged frame is left out, and so are those built on it, up to the next keyframe.
+    """
     stream = picture_stream(container)
     if not stream.codec_context.is_open:
         stream.codec_context.thread_count = 1
-    started = False
+    started = is_damaged = False
     for packet in container.demux(stream):
         try:
             frames = stream.decode(packet)
         except av.InvalidDataError:
             # A recording, or a seek, may begin between keyframes. Players wait for the next one.
-            if started:
+            if started and not skips_damage:
                 raise
+            is_damaged = started
             continue
         started = started or bool(frames)
-        yield from frames
+        for frame in frames:
+            is_damaged = skips_damage and (frame.is_corrupt or (is_damaged and not frame.key_frame))
+            if not is_damaged:
+                yield frame
 
 
-def decode_at(container: InputContainer, times: list[int], start: int) -> Iterator[av.VideoFrame]:
-    """What a player shows at each of `times`, from index `start` on. Ends early where the clip is damaged."""
-    frames = _seek(container, times, start)
-    shown, coming, held = None, next(frames, None), 0
+def decode_at(
+    container: InputContainer, times: list[int], start: int, skips_damage: bool = False
+) -> Iterator[av.VideoFrame | None]:
+    """What a player shows at each of `times`, from index `start` on. None where the clip is damaged."""
+    frames = _seek(container, times, start, skips_damage)
+    shown, coming = None, next(frames, None)
     for time in times[start:]:
         while coming and (coming.pts or 0) <= time:
             shown, coming = coming, next(frames, None)
-        held = 0 if shown and shown.pts == time else held + 1
-        if shown is None or held > MAX_HELD_FRAMES:
-            return
+        if shown and shown.pts != time:
+            last = bisect_left(times, coming.pts or 0) if coming else len(times)
+            shown = None if last - bisect_right(times, shown.pts or 0) > MAX_HELD_FRAMES else shown
         yield shown
 
 
@@ -116,7 +126,9 @@ def _packet_times(container: InputContainer, file_size: int) -> list[int | None]
     return stamps
 
 
-def _seek(container: InputContainer, times: list[int], start: int) -> Iterator[av.VideoFrame]:
+def _seek(
+    container: InputContainer, times: list[int], start: int, skips_damage: bool
+) -> Iterator[av.VideoFrame]:
     """Frames from one at or before `times[start]`."""
     # Some containers seek past the time asked for, so aim earlier and earlier.
     target, step = start, 8
@@ -124,7 +136,7 @@ def _seek(container: InputContainer, times: list[int], start: int) -> Iterator[a
         if start:
             early = 0 if target else times[-1] - times[0]
             container.seek(times[target] - early, stream=picture_stream(container))
-        frames = decode(container)
+        frames = decode(container, skips_damage)
         first = next(frames, None)
         if first and (target == 0 or (first.key_frame and (first.pts or 0) <= times[start])):
             return chain([first], frames)

@@ -21,6 +21,7 @@ pillow_heif.register_heif_opener()
 # Pillow knows many more, and hands some of them to other programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 USUAL_SRGB = "sRGB IEC61966-2.1"  # converting from it would double the time, and only add rounding errors
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
 
 
@@ -36,6 +37,19 @@ def is_still_image(file: BinaryIO, max_pixels: int) -> bool:
 
 def decode_image(data: bytes, max_pixels: int = Limits().poster_pixels) -> Image:
     """8-bit sRGB pixels, turned as the EXIF data says and with any transparency flattened."""
+    try:
+        return _decode(data, max_pixels)
+    except Rejected:
+        if not data.startswith(JPEG_START):
+            raise
+        # It may lack only its end marker. If so, nothing that stands before that marker changes the picture.
+        ended, padded = (_decode(data + filler + JPEG_END, max_pixels) for filler in (b"", b"\x55" * 64))
+        if not np.array_equal(ended, padded):
+            raise
+        return ended
+
+
+def _decode(data: bytes, max_pixels: int) -> Image:
     try:
         with _open(io.BytesIO(data), max_pixels) as picture:
             ImageOps.exif_transpose(picture, in_place=True)

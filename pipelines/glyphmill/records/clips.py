@@ -13,6 +13,7 @@ class ClipInfo(Record):
     timestamps: list[int] | None
     """Each frame's time in the stream's own units. None where they cannot be trusted for seeking."""
     seconds_per_tick: float
+    interlaced: bool = False
     transposed: bool
     mirrored: bool
     upside_down: bool

@@ -94,5 +94,7 @@ def _annotate(run: Run, job: Job) -> _Seen:
         return _Seen(shape=(image.shape[1], image.shape[0], 1), annotation=annotation)
     info = clip_info(run, job)
     with open_source(job.source) as file:
-        annotation = track_text(Clip(file, info), run.ocr(), settings.tracking, *job.segment, max_lines)
+        annotation = track_text(
+            Clip(file, info, skips_damage=True), run.ocr(), settings.tracking, *job.segment, max_lines
+        )
     return _Seen(shape=(info.width, info.height, info.frame_count), annotation=annotation)

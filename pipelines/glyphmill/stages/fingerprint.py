@@ -50,4 +50,6 @@ def _fingerprint(run: Run, job: Job) -> Fingerprint:
         quads = [quad for line in lines for quad in (*line.quads, *line.partial_quads)]
         return fingerprint_poster(poster_of(run, job), quads)
     with open_source(job.source) as file:
-        return fingerprint_clip(Clip(file, clip_info(run, job)), *_own_frames(job, job.segment))
+        return fingerprint_clip(
+            Clip(file, clip_info(run, job), skips_damage=True), *_own_frames(job, job.segment)
+        )

@@ -56,7 +56,7 @@ class SourceReader:
     @contextmanager
     def open_clip(self) -> Iterator[Clip]:
         with open_source(self.job.source) as file:
-            yield Clip(file, clip_info(self._run, self.job))
+            yield Clip(file, clip_info(self._run, self.job), skips_damage=True)
 
 
 def make_samples(run: Run, job: Job) -> Job:

@@ -44,7 +44,9 @@ def _keep_from_clip(run: Run, job: Job, drops: ByStage) -> None:
     with _wanted(run, job, near, rank=_frame_of) as wanted:
         if numbers := [_frame_of(drop) for _, drop in wanted]:
             with open_source(job.source) as file:
-                for frame in Clip(file, clip_info(run, job)).frames(min(numbers), max(numbers) + 1):
+                for frame in Clip(file, clip_info(run, job), skips_damage=True).frames(
+                    min(numbers), max(numbers) + 1
+                ):
                     for stage, drop in compress(wanted, (number == frame.number for number in numbers)):
                         keep_thumbnail(
                             run.folder, job.content, stage, drop, frame.pixels("rgb24", exact=False)

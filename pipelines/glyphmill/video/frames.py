@@ -30,6 +30,7 @@ class TrackerFrame:
     starts_shot: bool
     frame: Frame | None
     """For its colours. Let go once the picture has been passed, to save memory."""
+    thumbnail: Thumbnail
 
     @property
     def size(self) -> tuple[int, int]:
@@ -66,7 +67,7 @@ def _pictures(frames: Iterator[Frame], size: tuple[int, int]) -> Iterator[Tracke
         if waiting:
             waiting.starts_shot = _is_cut(*likenesses, step.likeness)
             yield waiting
-        waiting = TrackerFrame(frame.number, luma, step.motion, False, frame)
+        waiting = TrackerFrame(frame.number, luma, step.motion, False, frame, thumbnail)
         likenesses = likenesses[1], step.likeness
     if waiting:
         waiting.starts_shot = _is_cut(*likenesses, likenesses[0])

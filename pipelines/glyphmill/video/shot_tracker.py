@@ -17,6 +17,7 @@ from glyphmill.video.propagation import across_cut, follow, follow_back, resume
 from glyphmill.video.suppression import find_fragments, is_part_of
 from glyphmill.video.track import PATIENCE, Track
 from glyphmill.video.track_init import InitialDetection, find_cut_off, read_detection
+from glyphmill.video.transitions import TransitionFinder
 from glyphmill.video.verification import verify_text
 from glyphmill.video.visibility import Visibility
 
@@ -34,6 +35,7 @@ class ShotTracker:
         self.lines: list[Track] = []
         self.camera: dict[int, Matrix] = {}
         """For each frame, the motion from the shot's first picture to that one."""
+        self.transitions = TransitionFinder()
         self._ocr, self._settings, self._max_lines = ocr, settings, max_lines
         width, height = first.size
         self._scale = min(settings.detection_side / max(width, height), 1)
@@ -55,6 +57,7 @@ class ShotTracker:
         else:
             self.camera[picture.number] = np.eye(3)
         self._past.append(picture)
+        self.transitions.add(picture.number, picture.thumbnail, self.camera[picture.number])
         if len(self.camera) == 1 or picture.number - self._looked == self._settings.shortest_text_frames:
             self._look(search=True)
 

@@ -41,7 +41,7 @@ def track_text(
     found = Annotation(trajectories=[])
     shot: ShotTracker | None = None
     for picture in read_tracker_frames(clip, start, stop):
-        if shot is None or picture.starts_shot:
+        if shot is None or picture.starts_shot or picture.number - 1 not in shot.camera:  # damage is a cut
             previous, shot = shot, ShotTracker(picture, ocr, settings, max_lines)
             if previous:
                 previous.close()
@@ -56,7 +56,8 @@ def track_text(
 
 
 def _record(shot: ShotTracker, clip: Clip, settings: TrackingSettings, found: Annotation) -> None:
-    """Add each line of a finished shot to `found`, as a trajectory or as a drop."""
+    """Add each line of a finished shot to `found`, as a trajectory or as a drop, and its transitions."""
+    found.cuts.extend(sorted({cut for cut in shot.transitions.cuts() if cut > min(shot.camera)}))
     places = [_place(line, clip) for line in shot.lines]  # suppression may take all of a line's frames
     for line in shot.lines:
         line.flaw = line.flaw or _text_flaw(line, settings.min_confidence)

@@ -70,9 +70,9 @@ def classify_visibility(
     """What the sorted mismatches of the cells inside the picture amount to."""
     worst = ranked[-1]
     if not cut_off and level < LOST_LEVEL and worst < max(COVERED, level + 0.45) and gain > FAINT:
-        return (
-            Visibility.WHOLE if level < DOUBTFUL_LEVEL and worst < 0.07 + 3.5 * level else Visibility.DOUBTFUL
-        )
+        # Where the rest matches all but perfectly, one changed stroke stands out, and must be read.
+        is_same = level < DOUBTFUL_LEVEL and worst < min(0.07 + 3.5 * level, 0.02 + 7 * level)
+        return Visibility.WHOLE if is_same else Visibility.DOUBTFUL
     if bisect(ranked, FOUND) < max(0.2 * len(ranked), min(3, cells / 2)):
         return None
     return Visibility.CUT_OFF if cut_off else Visibility.COVERED

@@ -96,7 +96,7 @@ class VideoEditor(ClipEditor):
 
         def make(case: VideoCase, seed: int) -> bytes:
             source, file = benchmark.read(case.source), io.BytesIO()
-            clip = Clip(io.BytesIO(source))
+            clip = Clip(io.BytesIO(source), maps_tones=False)
             check_frames(case.edits, clip)
             self._check(case.edits)
             frames = self._edited(clip, case.edits, case.caption or "", case.margin, seed)

@@ -1,10 +1,12 @@
 """Windows of a clip that has no usable text, on which some may be written."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
 
+from glyphmill.errors import Rejected
 from glyphmill.media.clips import Clip, encode_clip
 from glyphmill.records.samples import Draft
 from glyphmill.records.video import VideoLabels
@@ -27,4 +29,5 @@ def cut_blank_windows(
     for slot in spread(slots, count) if slots and count else ():
         labels = window_labels(timeline, slot.steps, framing, [])
         pictures = map(framing.picture, reader.read(labels.source_frames))
-        yield Draft(labels, {"mp4": encode_clip(pictures, labels.fps)})
+        with suppress(Rejected):  # a damaged stretch
+            yield Draft(labels, {"mp4": encode_clip(pictures, labels.fps)})

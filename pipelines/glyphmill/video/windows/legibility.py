@@ -4,6 +4,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphmill.config.windows import WindowSettings
 from glyphmill.geometry import Image, extent, grow, quad_size, rectify
@@ -35,10 +36,7 @@ class LegibilityCheck:
             for picture, quad in zip(pictures, quads, strict=True)
         ]
         self._blur = np.array([edge_width(patch) for patch in patches])
-        usual = np.median(patches, 0).astype(np.uint8)
-        self._likeness = np.array(
-            [cv2.matchTemplate(patch, usual, cv2.TM_CCOEFF_NORMED).item() for patch in patches]
-        )
+        self._oddness = _local_oddness(np.array(patches, np.float32), min(width, height))
 
     def fault(self, part: slice, settings: WindowSettings) -> tuple[Drop, int] | None:
         """What is wrong on this part of the frames, if anything, and the index of the frame that shows it."""
@@ -47,7 +45,7 @@ class LegibilityCheck:
             detail = f"edges {blur.max():.1f} px wide at the training size"
             return failed("blurred", detail, blur.max(), settings, "max_blur"), indices[blur.argmax()]
         # Reading is the costly part, so it is done where a change, a cover or a slipped quad would show.
-        suspects = (indices[self._likeness[part].argmin()], indices[blur.argmax()], indices[0], indices[-1])
+        suspects = (indices[self._oddness[part].argmax()], indices[blur.argmax()], indices[0], indices[-1])
         for index in suspects:
             if index not in self._misreadings:
                 self._misreadings[index] = self._misreading(index)
@@ -110,6 +108,15 @@ class LegibilityCheck:
             if comparable(text) == comparable(self._trajectory.text):
                 return None
         return text
+
+
+def _local_oddness(patches: NDArray[np.float32], thickness: int) -> NDArray[np.float32]:
+    """How far each patch's worst spot is from the usual look, beyond the rest of it. One stroke is enough."""
+    patches = patches - patches.mean((1, 2), keepdims=True)
+    patches /= patches.std((1, 2), keepdims=True) + 1
+    side = (max(thickness // 6, 2),) * 2
+    errors = np.array([cv2.blur(each, side) for each in np.square(patches - np.median(patches, 0))])
+    return errors.max((1, 2)) - 4 * errors.mean((1, 2))
 
 
 def edge_width(patch: Image) -> float:

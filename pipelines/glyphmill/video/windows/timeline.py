@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphmill.errors import Rejected
 from glyphmill.media.clips import Clip, Frame
 from glyphmill.records.clips import ClipInfo
 
@@ -55,4 +56,8 @@ class FrameReader:
             self._stream = self._clip.frames(numbers[0])
         for number in numbers:
             self._next = number + 1
-            yield next(frame for frame in self._stream if frame.number == number)
+            frame = next((each for each in self._stream if each.number >= number), None)
+            if frame is None or frame.number > number:
+                self._stream, self._next = self._clip.frames(), 0
+                raise Rejected("unreadable", f"damaged clip: frame {number} cannot be decoded")
+            yield frame
