@@ -91,7 +91,7 @@ def set_line(
     for character in _text(rng, is_han):
         if has_two_sizes and rng.random() < 0.35:
             size = rng.uniform(0.45, 0.8) if size == 1 else 1.0
-        glyph = _glyph(face.file, character)
+        glyph = drawn_glyph(face.file, character)
         if glyph.coverage.size and face.file.maps(character):
             ink = cv2.resize(
                 glyph.coverage, [max(round(side * size), 1) for side in glyph.coverage.shape[::-1]]
@@ -146,7 +146,7 @@ def _text(rng: Generator, is_han: bool) -> str:
 
 
 @cache
-def _glyph(file: FontFile, character: str) -> Glyph:
+def drawn_glyph(file: FontFile, character: str) -> Glyph:
     return file.render(character, EM)
 
 

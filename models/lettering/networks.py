@@ -1,4 +1,4 @@
-"""The three networks, which are one small U-Net with different ends. Pictures come in from 0 to 1."""
+"""The networks: three are one small U-Net with different ends. Pictures come in from 0 to 1."""
 
 import torch
 from torch import Tensor, nn
@@ -93,6 +93,42 @@ class FlawNetwork(nn.Module):
         faint = torch.tanh(24 * (after - functional.avg_pool2d(after, 5, 1, 2, count_include_pad=False)))
         features = torch.cat([4 * relief(after), faint, 2 * (before - after), masks], 1)
         return self.body(features)[0] - 4  # flaws are rare
+
+
+class LabelNetwork(nn.Module):
+    """From a line's strip and its label's two planes, to logits of three kinds of fault along the line."""
+
+    rows = 40
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            block(5, 24, 4, 2),
+            block(24, 32),
+            block(32, 48, 3, 2),
+            Residual(block(48, 48), block(48, 48)),
+            self._layer(48, 64, (4, 3), stride=(2, 1), padding=(1, 1)),
+            self._layer(64, 112, (5, 1)),
+            *(
+                Residual(self._layer(112, 112, (1, 3), padding=(0, n), dilation=(1, n)))
+                for n in (1, 2, 4, 8, 1)
+            ),
+            nn.Conv2d(112, 3, 1),
+        )
+
+    def forward(self, strip: Tensor) -> Tensor:
+        colours, label = strip.split(3, 1)
+        nearby = colours.mean(2, keepdim=True)
+        colours = colours - functional.avg_pool2d(nearby, (1, 65), 1, (0, 32), count_include_pad=False)
+        spread = colours.abs().mean((1, 2), keepdim=True)
+        spread = functional.avg_pool2d(spread, (1, 65), 1, (0, 32), count_include_pad=False)
+        features = torch.cat([colours / (3 * spread + 0.03), label], 1)
+        return self.body(features.contiguous(memory_format=torch.channels_last))[:, :, 0].float() - 4
+
+    @staticmethod
+    def _layer(before: int, after: int, size: tuple[int, int], **options: tuple[int, int]) -> nn.Sequential:
+        convolution = nn.Conv2d(before, after, size, bias=False, **options)
+        return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
 
 
 def relief(colours: Tensor) -> Tensor:

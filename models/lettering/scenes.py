@@ -35,7 +35,11 @@ class Scene:
 
 class Scenes:
     def __init__(self, photos: Path, clip_art: Path, latin_fonts: Path) -> None:
-        self.grounds, self.typefaces = Grounds(photos, clip_art), Typefaces(latin_fonts)
+        self.grounds, self.typefaces, self.fonts = (
+            Grounds(photos, clip_art),
+            Typefaces(latin_fonts),
+            latin_fonts,
+        )
 
     def draw(self, seed: int) -> Scene:
         rng = default_rng(seed)
@@ -75,7 +79,7 @@ class Scenes:
         size = (round(WIDTH * scale), round(HEIGHT * scale))
         saving = rng.integers(1 << 62)
         shown, without, bare = (
-            _saved(default_rng(saving), each, size) for each in (poster, without_line, ground)
+            saved(default_rng(saving), each, size) for each in (poster, without_line, ground)
         )
         face, solid, theirs = (_shrunk(255 * each, size) for each in (strokes.coverage, painted.solid, kept))
         limit = VISIBLE + MASKING * contrast_of(bare)
@@ -111,7 +115,7 @@ def _shrunk(layer: Layer, size: tuple[int, int]) -> Image:
     return cv2.convertScaleAbs(cv2.resize(layer, size, interpolation=cv2.INTER_AREA))
 
 
-def _saved(rng: Generator, picture: Layer, size: tuple[int, int]) -> Image:
+def saved(rng: Generator, picture: Layer, size: tuple[int, int]) -> Image:
     """Scaled, sharpened or softened, and compressed, as shops' pictures are."""
     picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     finish = rng.random()

@@ -56,7 +56,7 @@ def ink_batches(strips: NDArray, rng: Generator, size: int) -> Iterator[tuple[ND
             quad = quad_mask(SIZE[::-1], np.float32(strip["quad"] + rng.normal(0, 0.7, 2) * (1, 0)))
             scale = np.full(SIZE[::-1], min(round(strip["scale"] * 127.5), 255), np.uint8)
             planes = cv2.merge(
-                [*cv2.split(_recoloured(rng, strip["poster"])[0]), quad.view(np.uint8) * 255, scale]
+                [*cv2.split(recoloured(rng, strip["poster"])[0]), quad.view(np.uint8) * 255, scale]
             )
             step = -1 if rng.random() < 0.3 else 1
             inputs.append(planes[:rows, ::step])
@@ -76,7 +76,7 @@ def fill_batches(strips: NDArray, rng: Generator, size: int) -> Iterator[tuple[N
                 shown = ground = strip["ground"][top : top + 64][::flip]
                 layers = strips[rng.integers(len(strips))]["layers"][:64]
             step = rng.choice((-1, 1))
-            shown, ground = _recoloured(rng, shown[:, ::step], ground[:, ::step])
+            shown, ground = recoloured(rng, shown[:, ::step], ground[:, ::step])
             _, _, tinted, touched, others = cv2.split(np.ascontiguousarray(layers[:, ::step]))
             hole = widen(cv2.max(tinted, others) > rng.uniform(20, 160), rng.choice((0, 0, 1, 1, 2)))
             repainted = widen(touched > 60, 2) & (others < 60)
@@ -85,7 +85,7 @@ def fill_batches(strips: NDArray, rng: Generator, size: int) -> Iterator[tuple[N
         yield tuple(np.stack(each) for each in zip(*samples, strict=True))
 
 
-def _recoloured(rng: Generator, *pictures: Image) -> list[Image]:
+def recoloured(rng: Generator, *pictures: Image) -> list[Image]:
     """All alike. Few are inverted, since shadows are dark."""
     mixing = np.eye(3)[rng.permutation(3) if rng.random() < 0.6 else slice(None)]
     mixing = mixing + (1 / 3 - mixing) * rng.uniform(0, 0.5) * (rng.random() < 0.3)

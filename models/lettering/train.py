@@ -16,7 +16,8 @@ from torch.nn import functional
 
 from glyphmill.lettering.erasing.networks import WEIGHTS
 from glyphmill.train.optimizers import Muon
-from models.lettering.networks import STYLE_CLASSES, FillNetwork, FlawNetwork, InkNetwork
+from models.lettering.networks import STYLE_CLASSES, FillNetwork, FlawNetwork, InkNetwork, LabelNetwork
+from models.lettering.readings import UNKNOWN, reading_batches, write_readings
 from models.lettering.removals import flaw_batches, write_removals
 from models.lettering.scenes import Scenes
 from models.lettering.strips import fill_batches, ink_batches, write_strips
@@ -66,6 +67,12 @@ def flaw_losses(network: nn.Module, inputs: NDArray, flaws: NDArray) -> dict[str
     return {"flaws": 4 * cross_entropy(network(picture(inputs)), picture(flaws)).mean()}
 
 
+def label_losses(network: nn.Module, inputs: NDArray, faults: NDArray) -> dict[str, Tensor]:
+    truth = torch.from_numpy(faults)
+    losses = cross_entropy(network(picture(inputs)), (truth == 255).float()) * (truth != UNKNOWN)
+    return dict(zip(("wrong", "raised", "gap"), 8 * losses.mean((0, 2)), strict=True))
+
+
 class Recipe(NamedTuple):
     network: Callable[[], nn.Module]
     channels: int
@@ -77,6 +84,9 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
+    "label": Recipe(
+        LabelNetwork, 5, write_readings, range(120_000, 168_000), reading_batches, label_losses, 14_000
+    ),
     "ink": Recipe(InkNetwork, 5, write_strips, range(80_000), ink_batches, ink_losses, 17_000),
     "fill": Recipe(FillNetwork, 13, write_strips, range(80_000), fill_batches, fill_losses, 14_000),
     "flaws": Recipe(
@@ -112,7 +122,7 @@ def train(network: nn.Module, losses: Callable, batches: Iterator, steps: int, c
 def export(network: nn.Module, channels: int, path: Path) -> None:
     """Weights are stored in 16 bits, and widened as the model loads."""
     axes = {"strip": {2: "rows", 3: "columns"}}
-    example = (torch.rand(1, channels, 64, 128),)
+    example = (torch.rand(1, channels, getattr(network, "rows", 64), 128),)
     torch.onnx.export(network.eval(), example, path, input_names=["strip"], dynamic_axes=axes, dynamo=False)
     model = onnx.load(path)
     for tensor in model.graph.initializer:

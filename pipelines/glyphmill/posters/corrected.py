@@ -14,6 +14,9 @@ class CorrectedPoster(Poster):
     The ink of each character is still held to its text.
     """
 
+    def label_fault(self, index: int) -> None:
+        return None
+
     def second_reading(self, index: int) -> SecondReading:
         reading, text = super().second_reading(index), unspaced(self.lines[index].text)
         # Characters that OCR missed are spread evenly between those that it saw.

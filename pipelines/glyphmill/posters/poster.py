@@ -6,9 +6,11 @@ from functools import cached_property
 from glyphmill.geometry import Image, Quad, as_quad
 from glyphmill.lettering.erasers import EraseLine
 from glyphmill.lettering.erasing import Erasure, erase_text
+from glyphmill.lettering.label_check import check_label
 from glyphmill.lettering.second_reading import SecondReading, read_again
 from glyphmill.ocr import Ocr
 from glyphmill.posters.banded_png import BandedPng
+from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Annotation, Trajectory
 
 
@@ -21,6 +23,7 @@ class Poster:
     ocr: Ocr
     _erasures: dict[tuple[int, EraseLine], Erasure | None] = field(default_factory=dict, init=False)
     _readings: dict[int, SecondReading] = field(default_factory=dict, init=False)
+    _label_faults: dict[int, Drop | None] = field(default_factory=dict, init=False)
 
     @property
     def lines(self) -> list[Trajectory]:
@@ -41,6 +44,15 @@ class Poster:
             others = {other: quad for other, quad in enumerate(self.quads) if other != index}
             self._erasures[index, erase_line] = erase_line(self.image, self.quads[index], others)
         return self._erasures[index, erase_line]
+
+    def label_fault(self, index: int) -> Drop | None:
+        """How the line's pixels differ from its text, if they do."""
+        if index not in self._label_faults:
+            line, reading = self.lines[index], self.second_reading(index)
+            self._label_faults[index] = check_label(
+                self.image, self.quads[index], line.text, line.vertical, reading
+            )
+        return self._label_faults[index]
 
     def second_reading(self, index: int) -> SecondReading:
         if index not in self._readings:

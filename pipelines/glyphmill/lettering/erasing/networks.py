@@ -11,7 +11,7 @@ from glyphmill.geometry import Image
 from glyphmill.media.onnx_sessions import shipped_session
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
-NetworkName = Literal["ink", "fill", "flaws"]
+NetworkName = Literal["ink", "fill", "flaws", "label"]
 
 
 def run_network(name: NetworkName, *planes: Image) -> list[NDArray[np.float32]]:

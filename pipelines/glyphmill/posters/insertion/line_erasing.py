@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import cv2
 import numpy as np
@@ -13,7 +12,7 @@ from glyphmill.geometry import Box, Image, Quad, as_quad, bounding_box, quad_siz
 from glyphmill.lettering.erasers import EraseLine
 from glyphmill.lettering.erasing import Erasure, Ink
 from glyphmill.lettering.erasing.ink import in_patch, patch_box
-from glyphmill.lettering.label_check import check_label, confirm_reading
+from glyphmill.lettering.ink_check import check_ink, confirm_reading
 from glyphmill.lettering.leftover_text import read_leftover_text
 from glyphmill.lettering.masks import strongest_channel, window_of
 from glyphmill.posters.placement import MAX_OVERLAP, overlaps, share_on_product
@@ -91,7 +90,8 @@ def erase_lines(
         if flaw := (
             erasure.flaw
             or _cut_off(erasure.ink, source)
-            or check_label(erasure.ink, line.text, line.vertical, partial(poster.second_reading, index))
+            or poster.label_fault(index)
+            or check_ink(erasure.ink, line.text, line.vertical, poster.second_reading(index))
         ):
             flaws[index] = flaw.showing(erasure.ink.box, erasure.filled)
         else:

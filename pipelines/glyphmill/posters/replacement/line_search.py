@@ -55,6 +55,8 @@ def search_poster(
             yield unfit.about(line)
         elif (erasure := poster.erasure(index)) is None:
             yield Drop(reason="no_ink", detail=repr(line.text)).about(line)
+        elif fault := poster.label_fault(index):
+            yield fault.about(line)
         elif erasure.flaw:
             flawed.append((index, erasure))
         else:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import cycle, islice
 
 from glyphmill.errors import Rejected
@@ -11,7 +10,7 @@ from glyphmill.geometry import flatten
 from glyphmill.glyphs.characters import strokes
 from glyphmill.glyphs.fonts import FontSet
 from glyphmill.lettering.font_matching import MIN_REST_RESEMBLANCE
-from glyphmill.lettering.label_check import check_label
+from glyphmill.lettering.ink_check import check_ink
 from glyphmill.lettering.new_texts import NewTexts
 from glyphmill.posters.poster import Poster
 from glyphmill.posters.replacement.line_search import check_line
@@ -56,7 +55,11 @@ def make_word_replacements(
             return
         if index in refused:
             continue
-        if unfit := check_line(line, min_confidence, MIN_SIZE) or maker.check(index):
+        if (
+            unfit := check_line(line, min_confidence, MIN_SIZE)
+            or poster.label_fault(index)
+            or maker.check(index)
+        ):
             refused.add(index)
             yield unfit.about(line)
             continue
@@ -90,7 +93,7 @@ class _WordMaker:
         self.places[index] = PosterLine(poster.image, edit, poster.quads, poster.ocr, self.fonts, SPARE)
         if self.places[index].rewriter.resemblance < MIN_REST_RESEMBLANCE:
             return Drop(reason="not_separable", detail=f"{line.text!r}: its ink does not look like its text")
-        return check_label(erasure.ink, line.text, line.vertical, partial(poster.second_reading, index))
+        return check_ink(erasure.ink, line.text, line.vertical, poster.second_reading(index))
 
     def pair(self, index: int, word: re.Match[str]) -> Draft[ReplacementLabels]:
         poster, line, old = self.poster, self.poster.lines[index], word[0]

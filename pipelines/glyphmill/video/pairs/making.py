@@ -12,6 +12,7 @@ from glyphmill.errors import Rejected
 from glyphmill.geometry import Quad, as_quad, quad_size
 from glyphmill.glyphs.faces import Face
 from glyphmill.glyphs.fonts import FontSet
+from glyphmill.lettering.ink_check import check_ink
 from glyphmill.lettering.label_check import check_label
 from glyphmill.lettering.new_texts import NewTexts, aspect_of
 from glyphmill.lettering.rewriting import LineRewriter, Rewrite
@@ -115,8 +116,10 @@ class PairMaker:
             )
         place = self._place(window, list(map(as_quad, line.quads)), line)
         rewriter = place.rewriter
-        if flaw := rewriter.erasure.flaw or check_label(
-            rewriter.erasure.ink, line.text, line.vertical, lambda: rewriter.reading
+        if flaw := (
+            check_label(place.strip.picture, place.strip.quad, line.text, line.vertical, rewriter.reading)
+            or rewriter.erasure.flaw
+            or check_ink(rewriter.erasure.ink, line.text, line.vertical, rewriter.reading)
         ):
             raise Rejected(flaw.reason, flaw.detail)
         reading = self.ocr.read(place.strip.picture, place.strip.quad, line.vertical)

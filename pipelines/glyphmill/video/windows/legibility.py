@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphmill.config.windows import WindowSettings
-from glyphmill.geometry import Image, extent, grow, quad_size, rectify
+from glyphmill.geometry import Image, extent, flatten, grow, quad_size, rectify
+from glyphmill.lettering.label_check import check_label
+from glyphmill.lettering.second_reading import read_again
 from glyphmill.ocr import Ocr
 from glyphmill.ocr.engine import line_size
 from glyphmill.records.base import Drop
@@ -57,7 +59,14 @@ class LegibilityCheck:
                 return Drop(reason="fragment", detail=f"it is part of {longer!r}"), index
         if self._holds_two_rows(sharpest := indices[blur.argmin()]):
             return Drop(reason="reads_differently", detail="its quad holds a second row of text"), sharpest
+        if fault := self._label_fault(sharpest):
+            return fault, sharpest
         return None
+
+    def _label_fault(self, index: int) -> Drop | None:
+        picture, quad, text = self._pictures[index], self._quads[index], self._trajectory.text
+        line = self._trajectory.model_copy(update={"quads": [flatten(quad)]})
+        return check_label(picture, quad, text, line.vertical, read_again(picture, line, self._ocr))
 
     def _holds_two_rows(self, index: int) -> bool:
         """Close rows of small text can be boxed as one, which reads as the larger. Enlarged, they part."""
