@@ -10,7 +10,7 @@ import numpy as np
 
 from glyphmill.geometry import Box, Image, Quad, bounding_box, box_quad, grow
 from glyphmill.lettering.erasing.checks import FlawMaps, find_flaws, find_stain
-from glyphmill.lettering.erasing.fills import match_rim, ruled_fill, smooth_fill
+from glyphmill.lettering.erasing.fills import match_rim, smooth_fill
 from glyphmill.lettering.erasing.ink import NO_OTHERS, Ink, Others, find_ink, in_patch
 from glyphmill.lettering.erasing.inpainting import learned_fill, made_exact
 from glyphmill.lettering.erasing.plain_ground import plain_fill
@@ -118,7 +118,7 @@ def _cleanest(erasures: Iterable[Erasure]) -> Erasure:
 
 
 def inpaintings(image: Image, ink: Ink, others: Others = NO_OTHERS) -> Iterator[Erasure]:
-    """The exact fill if the ground is plain, then the network's, with texture and without, and last ruled."""
+    """The exact fill if the ground is plain, then the network's, with texture and without."""
     if plain := plain_fill(ink):
         wide, spread = replace(ink, mask=plain.mask), np.full(plain.mask.shape, 2 * plain.grain, np.float32)
         yield _textured(image, wide, plain.fill, spread, ~plain.surface & ~plain.mask, others)
@@ -130,9 +130,6 @@ def inpaintings(image: Image, ink: Ink, others: Others = NO_OTHERS) -> Iterator[
     yield _textured(image, ink, fill, unseen, ink.neighbours, others)
     if lacks_texture(unseen, ink.mask):
         yield Erasure(ink, ink.painted(fill))
-    known = ~ink.mask & ~widen(ink.neighbours, 1)
-    if (ruled := ruled_fill(ink.patch, known, ink.mask, fill)) is not None:
-        yield Erasure(ink, ink.painted(ruled))
 
 
 def _textured(image: Image, ink: Ink, fill: Image, spread: Levels, unusable: Mask, others: Others) -> Erasure:

@@ -21,9 +21,9 @@ from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.text import comparable
 
-# From this confidence, a line may reach `insertion.min_confidence` by a reading of its bare ink.
-# Lower confirms lines from which both readings lose the same character.
-SECOND_CHANCE = 0.85
+# From the first confidence, a line may reach `insertion.min_confidence` by a reading of its bare ink. Under the
+# second it must then be all but certain, as both readings of such a line can make the same slip.
+SECOND_CHANCE, DOUBTFUL, CERTAIN = 0.7, 0.85, 0.99
 CUT_OFF = 0.08  # the share of a line's side that may lie on the poster's edge; less refuses flush lines
 
 
@@ -83,7 +83,7 @@ def erase_lines(
             continue
         if line.confidence < min_confidence and not erasure.flaw:
             confidence = confirm_reading(erasure, line, poster.ocr)
-            if confidence < min_confidence:
+            if confidence < max(min_confidence, CERTAIN * (line.confidence < DOUBTFUL)):
                 flaws[index] = _unsure(line, min_confidence)
                 continue
             lines[index] = line.model_copy(update={"confidence": confidence})

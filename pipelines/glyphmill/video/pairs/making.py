@@ -31,7 +31,7 @@ from glyphmill.video.surfaces import find_surface
 DRAWS = 6  # of a text and a face for one pair, each tried on the strip alone
 RENDERS = 2  # of those that pass there; each costs a pass over the frames
 LINES_TRIED = 4  # for one pair
-SURE = 0.9  # the probability of each character of the old text; less lets a misread one into the labels
+SURE = 0.95  # the probability of each character of the old text; less lets a misread one into the labels
 SPARE = 0.2  # lengths of the old line by which a new one may be longer at each end
 ADDED_LENGTHS = (4, 9)  # as `length_of` counts
 REDRAWN = ("no_room", "too_small", "illegible", "cannot_draw", "not_whole")  # another text or face may do
