@@ -21,8 +21,8 @@ from glyphmill.records.base import Drop
 from glyphmill.records.trajectories import Trajectory
 from glyphmill.text import comparable
 
-# From the first confidence, a line may reach `insertion.min_confidence` by a reading of its bare ink. Under the
-# second it must then be all but certain, as both readings of such a line can make the same slip.
+# From the first confidence, a line may reach `insertion.min_confidence` by a reading of its bare ink. Under
+# the second it must then be all but certain, as both readings of such a line can make the same slip.
 SECOND_CHANCE, DOUBTFUL, CERTAIN = 0.7, 0.85, 0.99
 CUT_OFF = 0.08  # the share of a line's side that may lie on the poster's edge; less refuses flush lines
 
