@@ -225,7 +225,7 @@ def test_a_line_under_text_that_stays_is_no_span(ocr):
 
 
 def test_unsure_and_unread_text_stays_and_is_listed(ocr):
-    *lines, unread = amended(ANNOTATION, 0, confidence=0.7).trajectories
+    *lines, unread = amended(ANNOTATION, 0, confidence=0.5).trajectories
     draft, reasons = make(ocr, annotation=Annotation(trajectories=lines, unread=unread.quads))
     assert (texts(draft), reasons) == (["春季新品", "正品保证"], ["unsure_reading"])
     boxes = [bounding_box(as_quad(line.quads[0]), 480, 340) for line in (lines[0], unread)]
