@@ -42,6 +42,14 @@ def editor_parser(commands: Any, name: str, about: str, one: str) -> argparse.Ar
     return parser
 
 
+def add_text_flags(parser: argparse.ArgumentParser, replace: str, add: str) -> None:
+    """`replace` and `add` are their help."""
+    parser.add_argument(
+        "--replace", nargs=2, action="append", default=[], metavar=("OLD", "NEW"), help=replace
+    )
+    parser.add_argument("--add", action="append", default=[], metavar="TEXT", help=add)
+
+
 def is_typeset(args: argparse.Namespace, for_models: Sequence[str], for_typeset: Sequence[str]) -> bool:
     """Which kind of editor is named. Flags that only the other kind has are refused."""
     chosen = args.checkpoint == TYPESET

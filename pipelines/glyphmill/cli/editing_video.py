@@ -4,7 +4,14 @@ import argparse
 from typing import Any
 
 import glyphmill
-from glyphmill.cli.editing import editor_parser, is_typeset, model_processes, report_predictions, wishes
+from glyphmill.cli.editing import (
+    add_text_flags,
+    editor_parser,
+    is_typeset,
+    model_processes,
+    report_predictions,
+    wishes,
+)
 from glyphmill.errors import UsageError
 
 
@@ -12,16 +19,10 @@ def register(editors: Any) -> None:
     parser = editor_parser(
         editors, "video", "edit the text in a clip, or in a benchmark's video cases", "clip"
     )
-    parser.add_argument(
-        "--replace",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("OLD", "NEW"),
-        help="wherever OCR finds the line OLD, or else a line that holds it; may be repeated",
-    )
-    parser.add_argument(
-        "--add", action="append", default=[], metavar="TEXT", help="to write in a blank --box"
+    add_text_flags(
+        parser,
+        replace="wherever OCR finds the line OLD, or else a line that holds it; may be repeated",
+        add="to write in a blank --box",
     )
     parser.add_argument(
         "--box",

@@ -7,6 +7,7 @@ import glyphmill
 from glyphmill.cli.building import parse_assignment
 from glyphmill.cli.editing import (
     add_model_flags,
+    add_text_flags,
     editor_parser,
     is_typeset,
     model_processes,
@@ -46,16 +47,10 @@ def register(commands: Any, editors: Any) -> None:
     about = "edit the text in a poster, or in a benchmark's poster cases"
     parser = editor_parser(editors, "poster", about, "picture")
     parser.add_argument("--prompt", metavar="TEXT", help="the instruction, in your own words")
-    parser.add_argument(
-        "--add", action="append", default=[], metavar="TEXT", help="a line to insert; may be repeated"
-    )
-    parser.add_argument(
-        "--replace",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("OLD", "NEW"),
-        help="a character to change; for typeset any word or line, and it may be repeated",
+    add_text_flags(
+        parser,
+        replace="a character to change; for typeset any word or line, and it may be repeated",
+        add="a line to insert; may be repeated",
     )
     parser.add_argument(
         "--box",
