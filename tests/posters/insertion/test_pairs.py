@@ -1,100 +1,30 @@
-"""Whole pairs: their labels, and the stages that need a server or a model."""
+"""Whole pairs: which lines go, and their labels."""
 
 import cv2
 import numpy as np
 import pytest
 
-from glyphmill.config.insertion import InsertionSettings
-from glyphmill.config.servers import EditorSettings, VlmSettings
-from glyphmill.errors import RetryableError, UsageError
 from glyphmill.evaluate.rewards import span_rewards, text_rewards
 from glyphmill.geometry import as_quad, bounding_box, box_quad, flatten, grow
-from glyphmill.lettering.erasers import open_eraser
 from glyphmill.media.images import decode_image
-from glyphmill.posters.insertion import judge_insertion, make_insertion
 from glyphmill.posters.insertion.attributes import colour_name
 from glyphmill.posters.insertion.panels import find_panel
-from glyphmill.posters.insertion.product_masks import product_mask
-from glyphmill.posters.poster import Poster
-from glyphmill.records.base import Drop
-from glyphmill.records.prompts import Wording
-from glyphmill.records.samples import Draft
 from glyphmill.records.trajectories import Annotation, Trajectory
 from glyphmill.synthetic.canvas import Canvas, ellipse, rectangle
 from glyphmill.synthetic.posters import make_poster
 from glyphmill.synthetic.text_lines import TextSpec, write
-from glyphmill.vlm.client import VlmClient
-from glyphmill.vlm.editor import ImageEditor
-from support import servers
-from support.birefnet import lay_out_birefnet
-
-WHITE, BLUE = (255, 255, 255), (20, 70, 190)
-LINES = [
-    TextSpec("全场包邮", (110, 290), 26, WHITE),
-    TextSpec("春季新品", (150, 50), 48, BLUE, bold=True, outline=(250, 210, 60)),
-    TextSpec("正品保证", (430, 150), 26, (20, 20, 20), vertical=True),
-    TextSpec("TEA 500", (290, 200), 20, WHITE),
-]
-
-
-def draw(lines):
-    canvas = Canvas((480, 340), 1)
-    canvas.image[:] = (236, 232, 224)
-    canvas.fill(rectangle(30, 266, 160, 48, 10), (200, 30, 40))
-    canvas.fill(ellipse(290, 200, 70, 80), (20, 160, 60))
-    clean = canvas.image.copy()
-    trajectories = [
-        Trajectory(
-            track_id=10 + index,
-            text=line.text,
-            confidence=0.99,
-            vertical=line.vertical,
-            frames=[0],
-            quads=[flatten(grow(write(canvas, line), 4, 4))],
-        )
-        for index, line in enumerate(lines)
-    ]
-    return canvas.image, clean, Annotation(trajectories=trajectories)
-
-
-IMAGE, CLEAN, ANNOTATION = draw(LINES)
-
-
-def make(ocr, image=IMAGE, annotation=ANNOTATION, settings=None, editor=None, **options):
-    settings = settings or InsertionSettings()
-    eraser = open_eraser(settings.eraser, editor)
-    results = list(
-        make_insertion(Poster(image, annotation, ocr), eraser, settings, Wording(language="zh"), **options)
-    )
-    drafts = [each for each in results if isinstance(each, Draft)]
-    assert len(drafts) <= 1
-    return next(iter(drafts), None), [each.reason for each in results if isinstance(each, Drop)]
-
-
-def amended(annotation, index, **changes):
-    lines = list(annotation.trajectories)
-    lines[index] = lines[index].model_copy(update=changes)
-    return annotation.model_copy(update={"trajectories": lines})
-
-
-def source_of(draft):
-    """Also holds that the target is the poster, and that the source differs from it only in the boxes."""
-    source, target = (decode_image(draft.files[name]) for name in ("source.png", "target.png"))
-    changed = (source != target).any(2)
-    for span in draft.labels.spans:
-        x1, y1, x2, y2 = span.box
-        changed[y1:y2, x1:x2] = False
-    assert not changed.any()
-    return source
-
-
-def texts(draft):
-    return [span.text for span in draft.labels.spans]
-
-
-@pytest.fixture(scope="module")
-def pair(ocr):
-    return make(ocr)[0]
+from support.insertion import (
+    ANNOTATION,
+    BLUE,
+    CLEAN,
+    IMAGE,
+    WHITE,
+    amended,
+    draw,
+    make,
+    source_of,
+    texts,
+)
 
 
 def test_a_pair_is_the_poster_with_and_without_its_lines(pair, ocr):
@@ -294,95 +224,6 @@ def test_a_generated_poster_loses_its_text_and_nothing_else(ocr):
     source = source_of(draft)
     repainted = (source != poster.image).any(2)
     assert cv2.PSNR(source[repainted], poster.clean[repainted]) > 38
-
-
-def test_text_on_the_product_is_left_alone(ocr, tmp_path):
-    mask = product_mask(CLEAN, lay_out_birefnet(tmp_path))
-    assert ((mask == 255) == (CLEAN[..., 0] < 60)).mean() > 0.99
-    draft, reasons = make(ocr, settings=InsertionSettings(product_masks=True), product_mask=mask)
-    assert (reasons, len(draft.labels.existing_boxes)) == (["on_product"], 1)
-    assert "TEA 500" not in texts(draft)
-    assert (decode_image(draft.files["mask.png"])[..., 0] == mask).all()
-
-
-@pytest.mark.parametrize("settings", [{"eraser": "qwen"}, {"product_masks": True}], ids=str)
-def test_a_missing_back_end_is_an_error(ocr, settings):
-    with pytest.raises(UsageError):
-        make(ocr, settings=InsertionSettings(**settings))
-
-
-def make_with_editor(ocr, picture, *faults):
-    with servers.EditServer(lambda _: picture, script=faults) as server:
-        editor = ImageEditor(EditorSettings(url=server.url), {})
-        return make(ocr, settings=InsertionSettings(eraser="qwen"), editor=editor)
-
-
-@pytest.mark.parametrize(
-    "move", [{}, {"dx": 7, "dy": -7}, {"zoom": 1.02}, {"size": (700, 400)}, {"dx": 30, "zoom": 0.97}], ids=str
-)
-def test_a_moved_and_tinted_edit_is_realigned(ocr, move):
-    tinted = cv2.add(cv2.convertScaleAbs(CLEAN, alpha=0.94), (10, 4, 0, 0))
-    draft, reasons = make_with_editor(ocr, tinted, servers.moved(**move))
-    assert (reasons, draft.labels.eraser) == ([], "Qwen/Qwen-Image-Edit-2511")
-    assert cv2.absdiff(source_of(draft), CLEAN).max() <= 5
-
-
-def test_an_edit_that_is_another_picture_is_rejected(ocr):
-    assert make_with_editor(ocr, CLEAN[::-1, ::-1].copy()) == (None, ["editor_changed_poster"] * 4)
-
-
-def test_what_the_editor_leaves_half_done_stays_whole(ocr):
-    picture = CLEAN.copy()
-    picture[:90, 150:300] = IMAGE[:90, 150:300]
-    picture[260:] = cv2.addWeighted(CLEAN, 0.93, IMAGE, 0.07, 0)[260:]
-    draft, _ = make_with_editor(ocr, picture)
-    assert texts(draft) == ["TEA 500", "正品保证"]
-    assert (source_of(draft) == IMAGE)[np.r_[:80, 265:340]].all()
-
-
-def judged(pair, *faults):
-    with servers.ChatServer(script=faults) as server:
-        return judge_insertion(pair, VlmClient(VlmSettings(url=server.url, attempts=1), {}))
-
-
-def test_the_vlm_gives_looks_and_never_geometry(pair):
-    looks = servers.amended_spans(effect="glow", font_style="brush", position="bottom", direction="vertical")
-    result = judged(pair, lambda reply: servers.wrong_coordinates(looks(reply)))
-    assert (result.files, result.labels.judged_by) == (pair.files, "Qwen/Qwen2.5-VL-7B-Instruct")
-    for before, after in zip(pair.labels.spans, result.labels.spans, strict=True):
-        assert (after.text, after.box, after.quad) == (before.text, before.box, before.quad)
-        assert after.attributes.position == before.attributes.position
-        assert after.attributes.direction == before.attributes.direction
-    assert '毛笔体文字"春季新品"，带发光效果' in result.labels.prompts.descriptive
-
-
-def seeing(*seen):
-    looks = {"position": "top", "colour": "pink", "effect": "none", "font_style": "sans", "weight": "bold"}
-    looks |= {"direction": "horizontal", "tilt": "level", "panel": "none"}
-    return servers.amended(spans=[{"text": text, **looks} for text in seen])
-
-
-def test_the_vlm_may_join_and_reorder_lines(pair):
-    result = judged(pair, seeing("全场包邮 正品保证", "ＴＥＡ500", "春季新品"))
-    assert [span.attributes.colour for span in result.labels.spans] == ["pink", "pink", "black", "white"]
-
-
-@pytest.mark.parametrize(
-    ("answer", "reason"),
-    [
-        (servers.amended(flaw="ghost"), "vlm_ghost"),
-        (seeing("春季新晶", "TEA 500", "正品保证", "全场包邮"), "vlm_other_text"),
-        (seeing("春季新品", "TEA 500", "正品保证"), "vlm_other_text"),
-        (seeing("春季新品", "TEA 500", "正品保证", "全场包邮", "赠"), "vlm_other_text"),
-    ],
-)
-def test_the_vlm_can_refuse_or_disagree(pair, answer, reason):
-    assert judged(pair, answer).reason == reason
-
-
-def test_a_failing_vlm_is_no_verdict(pair):
-    with pytest.raises(RetryableError):
-        judged(pair, 503)
 
 
 def test_a_lone_character_goes_only_if_nothing_else_goes_with_it(ocr):
